@@ -1,0 +1,42 @@
+"""The bank file layout: one JSON object per line with `problem`, `Step 1`, `Step 2`, ..."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from booststep_harness.errors import BoostStepError
+from booststep_harness.storage.records import Record, read_records
+
+_NUMBERED_STEP = re.compile(r"\s*step[\s_-]*(\d+)\W*", re.IGNORECASE)
+
+
+class Entry(NamedTuple):
+    problem: str
+    steps: tuple[str, ...]
+
+
+def read_bank_file(path: Path) -> list[Entry]:
+    entries = [Entry(record.text("problem"), _steps(record)) for record in read_records(path)]
+    if not any(entry.steps for entry in entries):
+        raise BoostStepError(
+            f"{path} holds no steps. Each line of a bank looks like "
+            '{"problem": "...", "Step 1": "...", "Step 2": "..."}.'
+        )
+    return entries
+
+
+def _steps(record: Record) -> tuple[str, ...]:
+    # The authors' loader takes any key that contains "Step". Tables pad short rows with nulls.
+    keys = [
+        key
+        for key, value in record.fields.items()
+        if ("Step" in key or _NUMBERED_STEP.fullmatch(key)) and not _is_padding(value)
+    ]
+    # A tool that sorts keys puts Step 10 before Step 2. Keys with no number keep their places.
+    numbers = {key: int(match[1]) for key in keys if (match := _NUMBERED_STEP.fullmatch(key))}
+    in_order = iter(sorted(numbers, key=numbers.__getitem__))
+    return tuple(record.text(next(in_order) if key in numbers else key) for key in keys)
+
+
+def _is_padding(value: object) -> bool:
+    return value is None or isinstance(value, float)  # NaN is the only float that records hold.

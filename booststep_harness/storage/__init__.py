@@ -1,0 +1,1 @@
+"""Files: reading records, appending them safely, and fetching published data."""

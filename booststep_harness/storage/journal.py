@@ -1,0 +1,52 @@
+"""An append-only JSON Lines file that survives its writer being killed at any moment."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from booststep_harness.errors import BoostStepError
+from booststep_harness.storage.files import writing_to
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with writing_to(path):
+            self._file = path.open("ab", buffering=0)
+        self._end_of_whole_records = self._file.tell()
+
+    def recover(self) -> Iterator[dict[str, Any]]:
+        """Yields the stored records, then cuts off a last one that was only partly written."""
+        self._end_of_whole_records = 0
+        with self._path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                if not line.endswith(b"\n"):
+                    break
+                self._end_of_whole_records += len(line)
+                try:
+                    yield json.loads(line)
+                except ValueError:
+                    raise BoostStepError(
+                        f"{self._path}, line {number} is damaged. Delete that line and resume: "
+                        "only its work is done again."
+                    ) from None
+        self._file.truncate(self._end_of_whole_records)
+
+    def append(self, record: dict[str, Any]) -> None:
+        line = json.dumps(record, ensure_ascii=False).encode() + b"\n"
+        with writing_to(self._path):
+            try:
+                written = 0
+                while written < len(line):
+                    written += self._file.write(line[written:])
+            except OSError:
+                # A later record must not be glued to the part that a full disk accepted.
+                self._file.truncate(self._end_of_whole_records)
+                raise
+        self._end_of_whole_records += len(line)
+
+    def close(self) -> None:
+        with writing_to(self._path), self._file:
+            os.fsync(self._file.fileno())
