@@ -16,10 +16,11 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a run. The message says how to resume."""
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence naming the nearest of the known words, or all of them if none is near."""
+def suggest(word: str, known: Iterable[str], most_listed: int = 40) -> str:
+    """A sentence naming the nearest of the known words, or listing them if none is near."""
     choices = sorted(known)
     by_lower_case = {choice.lower(): choice for choice in choices}
     if near := get_close_matches(word.lower(), by_lower_case, n=1):
         return f"Did you mean '{by_lower_case[near[0]]}'?"
-    return f"Choose from: {', '.join(choices)}."
+    ending = " and more." if len(choices) > most_listed else "."
+    return f"Choose from: {', '.join(choices[:most_listed])}{ending}"

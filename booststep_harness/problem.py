@@ -8,6 +8,7 @@ class Problem:
     """A question to solve. It never holds the gold answer."""
 
     text: str
+    instruction: str = ""  # The user's system prompt. It is no part of retrieval or judging.
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def published_source(name: str) -> Source:
 def _math_train() -> list[Entry]:
     path = local_copy("math/train.jsonl.gz") or published_source("math_train").fetch()
     rows = {row.text("unique_id"): row for row in read_records(path)}
-    # PRM800K's training split adds 4,500 of MATH's test problems. Sorting gives both files one order.
+    # PRM800K's split adds 4,500 of MATH's test problems. Sorting gives both files one order.
     return [
         Entry(rows[name].text("problem"), split_sentences(rows[name].text("solution")))
         for name in sorted(rows)

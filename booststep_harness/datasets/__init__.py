@@ -52,7 +52,9 @@ def load_questions(task: str) -> list[Question]:
     benchmark = BENCHMARKS[task]
     path = benchmark.locate()
     questions = [
-        Question(task, row.text(benchmark.id_field), Problem(row.text("problem")), row.text("answer"))
+        Question(
+            task, row.text(benchmark.id_field), Problem(row.text("problem")), row.text("answer")
+        )
         for row in read_records(path)
     ]
     if not questions:

@@ -1,0 +1,1 @@
+"""Finding a solution's answer and deciding whether it is right."""

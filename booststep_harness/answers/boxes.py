@@ -1,0 +1,37 @@
+r"""Finds what a solution puts in \boxed{} or \fbox{}."""
+
+import re
+
+_PIECE = re.compile(
+    r"""(?P<box>\\(?:boxed|fbox)\s*\{)
+      | \\(?:boxed|fbox)[ ]*(?P<bare>-?\d[\d.]*(?<!\.) | [A-Za-z]\b)(?=[ .,]*(?:\$|\\[\])]))
+      | \\. | [{}]""",
+    re.VERBOSE | re.DOTALL,
+)
+# A model that repeats its instructions has not answered.
+_PLACEHOLDERS = frozenset({"", "...", "…", r"\ldots", r"\dots", "answer", r"\text{answer}"})
+
+
+def boxes(text: str) -> list[str]:
+    """The contents of each complete box, in order. A box around a box counts as the inner one."""
+    found: list[str] = []
+    # For each open brace, None, or where its box starts and how many boxes came before it.
+    open_braces: list[tuple[int, int] | None] = []
+    for piece in _PIECE.finditer(text):
+        if piece["box"]:
+            open_braces.append((piece.end(), len(found)))
+        elif piece["bare"]:
+            found.append(piece["bare"])
+        elif piece[0] == "{":
+            open_braces.append(None)
+        elif piece[0] == "}" and open_braces and (box := open_braces.pop()):
+            start, earlier_boxes = box
+            if len(found) == earlier_boxes:
+                found.append(text[start : piece.start()].strip())
+    return [content for content in found if content.lower() not in _PLACEHOLDERS]
+
+
+def final_answer(text: str) -> str | None:
+    """The last complete box."""
+    found = boxes(text)
+    return found[-1] if found else None

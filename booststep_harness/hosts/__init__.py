@@ -1,0 +1,1 @@
+"""Adapters for evaluation harnesses. They translate, and nothing else imports a harness."""

@@ -1,0 +1,1 @@
+"""lm-evaluation-harness: the `booststep` model and our tasks."""

@@ -1,0 +1,1 @@
+"""Chat backends, and the one layer that retries, limits, meters and records their calls."""

@@ -1,0 +1,95 @@
+"""The contract between a backend and the layer above it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Protocol, TypedDict
+
+from booststep_harness.errors import BoostStepError
+from booststep_harness.storage.digest import digest
+
+Finish = Literal["stop", "length", "filtered", "overflow"]
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    messages: list[Message]
+    temperature: float
+    max_tokens: int
+    stop: tuple[str, ...] = ()
+    sample: int = 0  # Tells apart requests that are meant to be drawn separately.
+
+    def as_record(self) -> dict[str, Any]:
+        """The fields of the key. One added later must be left out while it has its default."""
+        return {
+            "model": self.model,
+            "messages": self.messages,
+            "temperature": float(self.temperature),
+            "max_tokens": self.max_tokens,
+            "stop": self.stop,
+            "sample": self.sample,
+        }
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.as_record())
+
+
+@dataclass(frozen=True)
+class Tokens:
+    input: int = 0
+    cached_input: int = 0  # Part of the input.
+    output: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.cached_input + other.cached_input,
+            self.output + other.output,
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: Finish
+    tokens: Tokens | None  # None where the server did not report them.
+    served_model: str
+    thinking: str = ""
+    refused_parameters: tuple[str, ...] = ()
+
+    @property
+    def cut_off(self) -> bool:
+        return self.finish != "stop"
+
+
+class Backend(Protocol):
+    async def complete(self, request: Request) -> Reply:
+        """One attempt. It fails with one of the errors below."""
+
+    async def close(self) -> None: ...
+
+
+class CallFailed(BoostStepError):
+    """This request cannot be answered, though others may be."""
+
+
+class EndpointUnusable(BoostStepError):
+    """No request can be answered until the user does something."""
+
+
+class TryAgain(Exception):
+    """The same request may be answered later."""
+
+
+class Overloaded(TryAgain):
+    """Every call to this endpoint should slow down."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

@@ -1,0 +1,96 @@
+"""Decides which server a model lives on, and which key may be sent there."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from booststep_harness.errors import BoostStepError
+from booststep_harness.settings import Settings
+
+OPENAI_URL = "https://api.openai.com/v1"
+DEFAULT_JUDGE = "gpt-4o-mini"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    key: str | None = field(repr=False)
+    # The settings to name when something is wrong.
+    url_setting: str
+    key_variable: str
+    model_setting: str
+
+    @property
+    def is_openai(self) -> bool:
+        """Whether OPENAI_* variables belong to it."""
+        return self.url == _openai_url()
+
+    @property
+    def lacks_key(self) -> bool:
+        return self.url == OPENAI_URL and not self.key
+
+
+def solver_endpoint(settings: Settings) -> Endpoint:
+    own_key = "BOOSTSTEP_API_KEY" if settings.base_url else "OPENAI_API_KEY"
+    endpoint = _resolve(settings.base_url, "base_url", own_key, "model")
+    if endpoint.lacks_key:
+        raise BoostStepError(
+            f"There is no key for {settings.model} at {endpoint.url}. Either:\n"
+            "  set OPENAI_API_KEY (or add base_url=URL for a server of your own), or\n"
+            "  install the 'local' extra and run a model on this machine, with\n"
+            "  --model_args backend=transformers,model=HuggingFaceTB/SmolLM2-360M-Instruct"
+        )
+    return endpoint
+
+
+def judge_endpoint(settings: Settings) -> Endpoint | None:
+    """None where the judge is turned off, or nothing says where one is."""
+    if settings.judge_model == "none":
+        return None
+    endpoint = _resolve(
+        settings.judge_base_url, "judge_base_url", "BOOSTSTEP_JUDGE_API_KEY", "judge_model"
+    )
+    if not endpoint.lacks_key:
+        return endpoint
+    if settings.judge_model or settings.judge_base_url:
+        raise BoostStepError(
+            f"There is no key for the judge at {endpoint.url}.\n"
+            "Set OPENAI_API_KEY or BOOSTSTEP_JUDGE_API_KEY, or name its server with "
+            "judge_base_url, or turn it off with judge_model=none."
+        )
+    return None
+
+
+def _resolve(url: str | None, url_setting: str, key_variable: str, model_setting: str) -> Endpoint:
+    if url is None and os.environ.get("OPENAI_BASE_URL"):
+        url_setting = "OPENAI_BASE_URL"
+    url = _checked(url or _openai_url(), url_setting)
+    if url == _openai_url() and not os.environ.get(key_variable):
+        key_variable = "OPENAI_API_KEY"
+    key = os.environ.get(key_variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise BoostStepError(f"{key_variable} holds a character that no key has. Set it again.")
+    return Endpoint(url, key or None, url_setting, key_variable, model_setting)
+
+
+def _openai_url() -> str:
+    return (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).strip().rstrip("/")
+
+
+def _checked(url: str, setting: str) -> str:
+    url = url.strip().rstrip("/")
+    if "@" in url or "?" in url:
+        raise BoostStepError(
+            f"{setting} holds a login or a query, which would be written into the results. "
+            "Give the plain URL, and put the key in the environment."
+        )
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or ";" in url:
+        raise BoostStepError(
+            f"{setting}={url} is not one server's URL. It looks like http://localhost:8000/v1"
+        )
+    return url

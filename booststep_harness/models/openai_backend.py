@@ -1,0 +1,174 @@
+"""OpenAI, and any server that speaks its chat completions, through the official client."""
+
+import os
+import time
+from dataclasses import replace
+from typing import Any
+
+import openai
+
+from booststep_harness.console import say
+from booststep_harness.errors import suggest
+from booststep_harness.models import openai_errors
+from booststep_harness.models.chat import (
+    EndpointUnusable,
+    Overloaded,
+    Reply,
+    Request,
+    Tokens,
+    TryAgain,
+)
+from booststep_harness.models.endpoints import Endpoint
+from booststep_harness.models.openai_replies import Completion
+from booststep_harness.models.thinking import CLOSE, OPEN, split_thinking
+from booststep_harness.storage.text import encodable
+
+_CONNECT_TIMEOUT = 10
+_MOST_MODELS_LISTED = 10
+_REFUSABLE = ("max_tokens", "temperature", "stop")
+# Local servers take keys such as "none" or "EMPTY", which a solution may use as words.
+_SHORTEST_SECRET = 12
+
+
+class OpenAIBackend:
+    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+        self._endpoint = endpoint
+        self._timeout = timeout
+        self._client = openai.AsyncOpenAI(
+            base_url=endpoint.url,
+            api_key=endpoint.key or "none",  # Given nothing, the client reads OPENAI_API_KEY.
+            default_headers=_headers_for(endpoint),
+            max_retries=0,
+            timeout=openai.Timeout(timeout, connect=_CONNECT_TIMEOUT),
+            http_client=openai.DefaultAioHttpClient(),
+        )
+        # What the server's replies have shown. Nothing is guessed from the model's name.
+        self._has_worked = False
+        self._thinks = False
+        self._prompt_opens_thinking = False
+        self._refused: set[str] = set()
+
+    async def complete(self, request: Request) -> Reply:
+        # A stop string would fire inside thinking, so the first reply has to show there is none.
+        use_stop = bool(request.stop) and self._has_worked and not self._thinks
+        reply = await self._send(request, use_stop)
+        if use_stop and reply.thinking and not reply.text and not reply.cut_off:
+            whole = await self._send(request, use_stop=False)
+            return replace(
+                whole, tokens=reply.tokens and whole.tokens and reply.tokens + whole.tokens
+            )
+        return reply
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _send(self, request: Request, use_stop: bool, limit_tokens: bool = True) -> Reply:
+        body = self._body(request, use_stop, limit_tokens)
+        started = time.monotonic()
+        try:
+            content = await self._client.post("/chat/completions", body=body, cast_to=bytes)
+        except openai.APIStatusError as error:
+            if name := openai_errors.refused_parameter(error, [n for n in _REFUSABLE if n in body]):
+                self._stop_sending(name, request.model)
+                return await self._send(request, use_stop, limit_tokens)
+            if openai_errors.overflows_context(error):
+                # vLLM and SGLang count max_tokens against the context. Left out, they fit it in.
+                if limit_tokens:
+                    return await self._send(request, use_stop, limit_tokens=False)
+                return Reply("", "overflow", Tokens(), request.model)
+            raise await self._explain(error, request.model) from None
+        except openai.APIConnectionError as error:
+            # The aiohttp transport reports a dropped connection as a timeout too.
+            if time.monotonic() - started >= self._timeout:
+                raise Overloaded(f"no reply within timeout={self._timeout:g} seconds") from None
+            raise self._try_again(f"the connection failed ({error.__cause__ or error})") from None
+        return await self._read(content, request.model)
+
+    def _body(self, request: Request, use_stop: bool, limit_tokens: bool) -> dict[str, Any]:
+        body = {
+            "model": request.model,
+            "messages": request.messages,
+            "temperature": request.temperature,
+        }
+        if limit_tokens:
+            name = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+            body[name] = request.max_tokens
+        if use_stop:
+            body["stop"] = request.stop
+        return {name: value for name, value in body.items() if name not in self._refused}
+
+    def _stop_sending(self, parameter: str, model: str) -> None:
+        if parameter not in self._refused:
+            self._refused.add(parameter)
+            instead = "max_completion_tokens" if parameter == "max_tokens" else "its own default"
+            say(f"{model} refuses '{parameter}' and uses {instead}. The results record this.")
+
+    async def _read(self, content: bytes, model: str) -> Reply:
+        try:
+            completion = Completion.read(content)
+        except ValueError:
+            raise self._try_again("its reply is not a whole chat completion") from None
+        served_model = completion.model or model
+        if not self._has_worked:
+            await self._refuse_substitute(model, served_model)
+        text = self._storable(completion.content)
+        self._prompt_opens_thinking |= CLOSE in text and OPEN not in text
+        thinking, text = split_thinking(
+            text, opened_by_prompt=self._prompt_opens_thinking and completion.finish != "stop"
+        )
+        thinking = self._storable(completion.reasoning) + thinking
+        self._thinks |= bool(thinking)
+        self._has_worked = True
+        refused = tuple(sorted(self._refused))
+        return Reply(text, completion.finish, completion.tokens, served_model, thinking, refused)
+
+    def _storable(self, text: str) -> str:
+        key = self._endpoint.key or ""
+        return encodable(text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text)
+
+    async def _refuse_substitute(self, model: str, served_model: str) -> None:
+        """A server of one model, such as llama.cpp, answers to any name."""
+        if not served_model.startswith(model) and await self._listed_models() == [served_model]:
+            raise EndpointUnusable(
+                f"{self._endpoint.url} serves only '{served_model}', not '{model}'. "
+                f"If that is the one you mean, set {self._endpoint.model_setting}={served_model}"
+            )
+
+    async def _explain(self, error: openai.APIStatusError, model: str) -> Exception:
+        endpoint = self._endpoint
+        if not openai_errors.names_no_model(error):
+            return openai_errors.explain(error, endpoint, self._has_worked)
+        listed = await self._listed_models()
+        if listed and model not in listed:
+            remedy = f"It has no {endpoint.model_setting}={model}. "
+            remedy += suggest(model, listed, most_listed=_MOST_MODELS_LISTED)
+        else:
+            remedy = (
+                f"Check {endpoint.model_setting}={model}, and {endpoint.url_setting}, "
+                "which usually ends in /v1."
+            )
+        return EndpointUnusable(f"{openai_errors.describe(error, endpoint)}\n{remedy}")
+
+    async def _listed_models(self) -> list[str]:
+        try:
+            page = await self._client.models.list(timeout=_CONNECT_TIMEOUT)
+            return [model.id for model in page.data]
+        except (openai.APIError, AttributeError, TypeError, ValueError):
+            return []  # Listing models is optional, and servers answer it with all kinds of things.
+
+    def _try_again(self, cause: str) -> TryAgain:
+        endpoint = self._endpoint
+        return TryAgain(
+            self._storable(f"{endpoint.url}: {cause}.\n")
+            + f"Check {endpoint.url_setting}, and that the server is running."
+        )
+
+
+def _headers_for(endpoint: Endpoint) -> Any:
+    """Keeps what the client takes from OPENAI_* variables away from other servers."""
+    if endpoint.is_openai:
+        return None
+    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    names = ["OpenAI-Organization", "OpenAI-Project", *(h.split(":")[0].strip() for h in custom)]
+    omitted = {name: openai.Omit() for name in names if name.lower() != "authorization"}
+    return {**omitted, "Authorization": f"Bearer {endpoint.key or 'none'}"}

@@ -1,0 +1,81 @@
+"""Reads a chat completion, and refuses one that is not whole."""
+
+import json
+
+from pydantic import BaseModel, Field
+
+from booststep_harness.models.chat import Finish, Tokens
+
+# Any other reason is some server's word for an ordinary end.
+_FINISH: dict[str | None, Finish] = {
+    "length": "length",
+    "model_length": "length",
+    "content_filter": "filtered",
+}
+_SERVER_GAVE_UP = ("abort", "error", "insufficient_system_resource")
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _PromptDetails(BaseModel):
+    cached_tokens: int | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_tokens_details: _PromptDetails | None = None
+
+
+class Completion(BaseModel):
+    """The client's own types accept any shape without checking it, so they cannot do this job."""
+
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+    model: str | None = None
+
+    @classmethod
+    def read(cls, body: bytes) -> "Completion":
+        """Raises ValueError for a body that says nothing about what the model would answer."""
+        completion = cls.model_validate(json.loads(body))
+        choice = completion.choices[0]
+        explained = completion.reasoning or choice.message.refusal or completion.finish != "stop"
+        if choice.finish_reason in _SERVER_GAVE_UP or (
+            choice.message.content is None and not explained
+        ):
+            raise ValueError("the server gave up on the reply")
+        return completion
+
+    @property
+    def content(self) -> str:
+        message = self.choices[0].message
+        return message.content or message.refusal or ""
+
+    @property
+    def reasoning(self) -> str:
+        message = self.choices[0].message
+        return message.reasoning_content or message.reasoning or ""
+
+    @property
+    def finish(self) -> Finish:
+        return _FINISH.get(self.choices[0].finish_reason, "stop")
+
+    @property
+    def tokens(self) -> Tokens | None:
+        usage = self.usage
+        if usage is None or usage.prompt_tokens is None or usage.completion_tokens is None:
+            return None
+        cached = (usage.prompt_tokens_details or _PromptDetails()).cached_tokens or 0
+        return Tokens(
+            usage.prompt_tokens, min(cached, usage.prompt_tokens), usage.completion_tokens
+        )

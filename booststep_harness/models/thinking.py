@@ -1,0 +1,16 @@
+"""Separates a reasoning model's thinking from what it says."""
+
+OPEN, CLOSE = "<think>", "</think>"
+
+
+def split_thinking(content: str, opened_by_prompt: bool = False) -> tuple[str, str]:
+    """The thinking with its tags, and the text after it.
+
+    Some chat templates write the opening tag into the prompt, so the reply holds only the closing
+    one, or neither if it was cut off.
+    """
+    thinking, closed, text = content.rpartition(CLOSE)
+    if opened_by_prompt and not closed:
+        return content, ""
+    text, opened, unfinished = text.partition(OPEN)
+    return thinking + closed + opened + unfinished, text.strip()

@@ -1,0 +1,35 @@
+"""The progress bar: problems, calls, tokens and dollars."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from tqdm import tqdm
+
+from booststep_harness.models.usage import Usage
+
+_SECONDS_BETWEEN_UPDATES = 0.25
+_SECONDS_BETWEEN_LOGGED_UPDATES = 15
+_LAYOUT = "booststep: {n_fmt}/{total_fmt} problems |{bar}| {elapsed}{postfix}"
+
+
+def spending(usages: Sequence[Usage]) -> str:
+    calls = sum(usage.calls for usage in usages)
+    tokens = sum(usage.tokens.input + usage.tokens.output for usage in usages)
+    known = sum(usage.cost or 0 for usage in usages)
+    dollars = f"${known:,.4f}" if known < 1 else f"${known:,.2f}"
+    if any(usage.cost is None for usage in usages):
+        dollars = f"{dollars} + $unknown" if known else "$unknown"
+    return f"{calls:,} calls, {tokens:,} tokens, {dollars}"
+
+
+async def watch(problems: Sequence[asyncio.Task[Any]], usages: Sequence[Usage]) -> None:
+    """Returns when every problem has ended, well or badly."""
+    pause = _SECONDS_BETWEEN_UPDATES if sys.stderr.isatty() else _SECONDS_BETWEEN_LOGGED_UPDATES
+    pending = set(problems)
+    with tqdm(total=len(problems), bar_format=_LAYOUT, dynamic_ncols=True) as bar:
+        while pending:
+            ended, pending = await asyncio.wait(pending, timeout=pause)
+            bar.n += sum(task.exception() is None for task in ended)
+            bar.set_postfix_str(spending(usages))

@@ -1,0 +1,65 @@
+"""What a run reports about itself, beside the scores."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from booststep_harness.answers.grading import Grade
+from booststep_harness.datasets import Question
+from booststep_harness.models.endpoints import solver_endpoint
+from booststep_harness.problem import Solution
+from booststep_harness.settings import Settings
+from booststep_harness.storage.digest import digest
+from booststep_harness.strategies.strategy import Strategy
+
+_SHAPING_EVERY_ANSWER = ("strategy", "model", "backend", "temperature", "max_tokens")
+
+
+@dataclass(frozen=True)
+class Result:
+    question: Question
+    solution: Solution
+    grade: Grade
+
+
+def identity(settings: Settings, strategy: Strategy) -> dict[str, Any]:
+    """What must stay the same on resuming. Data counts by its content, wherever it has moved."""
+    names = [*_SHAPING_EVERY_ANSWER, *strategy.options]
+    if settings.backend == "transformers":
+        names.append("dtype")
+    checksums = {name: facts["checksum"] for name, facts in strategy.resources().items()}
+    return {name: checksums.get(name, getattr(settings, name)) for name in names}
+
+
+def settings_in_effect(settings: Settings, strategy: Strategy) -> dict[str, Any]:
+    names = {*identity(settings, strategy), "concurrency", "price_in", "price_out"}
+    if settings.backend == "transformers":
+        return settings.model_dump(include={*names, "device", "trust_remote_code"})
+    chosen = settings.model_dump(include={*names, "max_attempts", "timeout"})
+    return {**chosen, "base_url": solver_endpoint(settings).url}
+
+
+def summarise_tasks(results: Sequence[Result]) -> dict[str, dict[str, Any]]:
+    tasks = dict.fromkeys(result.question.task for result in results)
+    return {task: _summarise([r for r in results if r.question.task == task]) for task in tasks}
+
+
+def _summarise(results: Sequence[Result]) -> dict[str, Any]:
+    solutions = [result.solution for result in results]
+    steps = [step for solution in solutions for step in solution.steps]
+    guided = sum(step.example is not None for step in steps)
+    outcomes = Counter(result.grade.outcome for result in results)
+    return {
+        "problems": len(results),
+        "problems_checksum": digest([(r.question.problem.text, r.question.gold) for r in results]),
+        "unanswered": outcomes["unanswered"],
+        "truncated": outcomes["truncated"],
+        "steps": len(steps),
+        "steps_with_example": guided,
+        "example_rate": guided / len(steps) if steps else None,
+        "final_answer_requests": sum(solution.stalled is not None for solution in solutions),
+        "excluded_bank_problems": sum(len(s.excluded_bank_problems) for s in solutions),
+        "boxes_differ": sum(result.grade.boxes_differ for result in results),
+        "symbolic_timeouts": sum(result.grade.symbolic_timed_out for result in results),
+    }
