@@ -56,6 +56,10 @@ class TransformersBackend:
                             "dtype=bfloat16 or a smaller max_tokens."
                         ) from None
                     self._batch_size = len(batch) // 2
+                # Long replies go to the back, where they meet each other instead of running alone.
+                for job in batch:
+                    if job in self._unanswered:
+                        self._unanswered[job] = self._unanswered.pop(job)
         except Exception as error:
             for job in list(self._unanswered):
                 with suppress(asyncio.InvalidStateError):

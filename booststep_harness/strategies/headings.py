@@ -14,8 +14,12 @@ _HEADING = re.compile(
 _LEFTOVER_MARKS = "#*-_ \t\r"
 
 
+def with_heading(number: int, step: str) -> str:
+    return f"Step {number}: {step}"
+
+
 def with_headings(steps: Iterable[str]) -> str:
-    return "\n\n".join(f"Step {number}: {text}" for number, text in enumerate(steps, 1))
+    return "\n\n".join(with_heading(number, step) for number, step in enumerate(steps, 1))
 
 
 def stops_after(number: int) -> tuple[str, ...]:
