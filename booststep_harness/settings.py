@@ -44,13 +44,13 @@ class Settings(BaseModel):
 
     model: str = "gpt-4o"
     backend: Literal["openai", "transformers"] = "openai"
-    temperature: float = Field(0, ge=0)
+    temperature: float = Field(0.0, ge=0)
     max_tokens: int = Field(4096, ge=1)
 
     base_url: str | None = None
     concurrency: int | None = Field(None, ge=1, le=MAX_CONCURRENCY)
     max_attempts: int = Field(8, ge=1)
-    timeout: float = Field(600, gt=0)
+    timeout: float = Field(600.0, gt=0)
     price_in: float | None = Field(None, ge=0)
     price_out: float | None = Field(None, ge=0)
 

@@ -52,6 +52,5 @@ class Grader:
         return Grade("answered", answer, judged, bool(equal), equal is None, len(set(found)) > 1)
 
     def close(self) -> None:
-        self._checker.close()
-        self._thread.shutdown(cancel_futures=True)
+        self._thread.shutdown(wait=False, cancel_futures=True)
         self._checker.close()

@@ -4,11 +4,13 @@ import json
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 from booststep_harness.errors import BoostStepError
 
 TIMEOUT = 5.0
-_WORKER = "booststep_harness.answers.symbolic_worker"
+# Run by its path: with -m, a file in the user's working folder could shadow a library.
+_WORKER = Path(__file__).with_name("symbolic_worker.py")
 
 
 class SymbolicChecker:
@@ -27,25 +29,30 @@ class SymbolicChecker:
         if gold.strip() == answer.strip():
             return True
         with self._lock:
-            if self._worker is None or self._worker.poll() is not None:
-                self._worker = self._start()
+            self._worker = self._worker or self._start()
             assert self._worker.stdin and self._worker.stdout
             self._worker.stdin.write(json.dumps([gold, answer]).encode() + b"\n")
             self._worker.stdin.flush()
             if verdict := self._worker.stdout.readline():
                 return bool(json.loads(verdict))
-            self._worker.communicate()
+            self._end_worker()
             return None
 
     def close(self) -> None:
         if worker := self._worker:
-            worker.kill()
-            with self._lock, worker:
-                self._worker = None
+            worker.kill()  # Frees a thread that is waiting on it with the lock.
+        with self._lock:
+            self._end_worker()
+
+    def _end_worker(self) -> None:
+        if self._worker:
+            self._worker.kill()
+            self._worker.communicate()
+            self._worker = None
 
     def _start(self) -> "subprocess.Popen[bytes]":
         worker = subprocess.Popen(
-            [sys.executable, "-m", _WORKER, str(self._timeout)],
+            [sys.executable, _WORKER, str(self._timeout)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -56,6 +63,6 @@ class SymbolicChecker:
         if worker.stdout.readline().strip() != b"true":
             worker.communicate()
             raise BoostStepError(
-                f"Math-Verify does not work here. To see why, run: {sys.executable} -m {_WORKER} 5"
+                f"Math-Verify does not work here. To see why, run: {sys.executable} {_WORKER} 5"
             )
         return worker

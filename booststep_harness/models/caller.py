@@ -12,6 +12,7 @@ from booststep_harness.models.chat import (
     CallFailed,
     EndpointUnusable,
     Overloaded,
+    RateLimited,
     Reply,
     Request,
     TryAgain,
@@ -67,15 +68,17 @@ class Caller:
         return call
 
     async def _retrying(self, request: Request) -> Reply:
-        for attempt in range(1, self._max_attempts + 1):
+        failures = 0
+        while True:
             try:
                 return await self._attempt(request)
+            except RateLimited:
+                continue  # Bounded for the whole endpoint: max_attempts in a row stop the run.
             except TryAgain as error:
-                cause = error
-            # After a push back the limiter does the waiting, for every call at once.
-            if attempt < self._max_attempts and not isinstance(cause, Overloaded):
-                await asyncio.sleep(backoff(attempt))
-        raise CallFailed(f"A call failed {self._max_attempts} times. The last time, {cause}")
+                failures += 1
+                if failures == self._max_attempts:
+                    raise CallFailed(f"A call failed {failures} times. Last: {error}") from None
+            await asyncio.sleep(backoff(failures))
 
     async def _attempt(self, request: Request) -> Reply:
         async with self._limiter.slot() as call_round:

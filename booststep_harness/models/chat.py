@@ -15,6 +15,14 @@ class Message(TypedDict):
     content: str
 
 
+def without_system_role(messages: list[Message]) -> list[Message]:
+    """For a chat template that has none: the instructions open the first turn instead."""
+    if messages[0]["role"] != "system":
+        return messages
+    system, first, *rest = messages
+    return [Message(role="user", content=f"{system['content']}\n\n{first['content']}"), *rest]
+
+
 @dataclass(frozen=True)
 class Request:
     model: str
@@ -93,3 +101,7 @@ class Overloaded(TryAgain):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class RateLimited(Overloaded):
+    """The endpoint turned the call away, which costs nothing."""

@@ -36,7 +36,7 @@ def solver_endpoint(settings: Settings) -> Endpoint:
     if endpoint.lacks_key:
         raise BoostStepError(
             f"There is no key for {settings.model} at {endpoint.url}. Either:\n"
-            "  set OPENAI_API_KEY (or add base_url=URL for a server of your own), or\n"
+            f"  set {endpoint.key_variable} (or add base_url=URL for a server of your own), or\n"
             "  install the 'local' extra and run a model on this machine, with\n"
             "  --model_args backend=transformers,model=HuggingFaceTB/SmolLM2-360M-Instruct"
         )

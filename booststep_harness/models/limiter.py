@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager
 
 OPENING_WINDOW = 32
 FIRST_DELAY = 0.5
-LONGEST_DELAY = 30
+LONGEST_DELAY = 32  # Seven waits then outlast a limit that is counted by the minute.
 
 
 def backoff(failures: int) -> float:
     """Seconds to wait after this many failures in a row."""
-    return min(LONGEST_DELAY, FIRST_DELAY * 2.0 ** min(failures - 1, 16)) * random.uniform(0.75, 1)
+    return min(LONGEST_DELAY, FIRST_DELAY * 2.0 ** min(failures - 1, 16)) * random.uniform(1, 1.25)
 
 
 class Limiter:
@@ -59,7 +59,8 @@ class Limiter:
             # A refusal of a lone opening call says nothing about how many the server can take.
             self._doubling &= self._window == 1
             self._window = max(1, self._window / 2)
-            self._pause_for(retry_after or backoff(self.refused_rounds))
+            trusted = retry_after and self.refused_rounds == 1
+            self._pause_for(max(retry_after or 0, 0 if trusted else backoff(self.refused_rounds)))
         elif retry_after:
             self._pause_for(retry_after)
 

@@ -7,9 +7,17 @@ from typing import Any
 
 import torch
 import transformers
+from jinja2 import TemplateError
 
 from booststep_harness.errors import BoostStepError
-from booststep_harness.models.chat import Finish, Reply, Request, Tokens
+from booststep_harness.models.chat import (
+    Finish,
+    Message,
+    Reply,
+    Request,
+    Tokens,
+    without_system_role,
+)
 from booststep_harness.models.thinking import CLOSE, OPEN, split_thinking
 from booststep_harness.settings import Settings
 
@@ -28,6 +36,7 @@ class Job:
     prompt_length: int
     longest: int
     opened_thinking: bool
+    refused: tuple[str, ...]
     finish: Finish | None = None
 
     @property
@@ -56,9 +65,12 @@ class LocalModel:
                     layer.register_forward_pre_hook(self._raise_if_abandoned)
 
     def start(self, request: Request) -> Job:
-        prompt = self._tokenizer.apply_chat_template(
-            request.messages, add_generation_prompt=True, tokenize=False
-        )
+        try:
+            prompt = self._render(request.messages)
+            refused: tuple[str, ...] = ()
+        except TemplateError:
+            prompt = self._render(without_system_role(request.messages))
+            refused = ("system",)
         tokens = self._tokenizer.encode(prompt, add_special_tokens=False)
         return Job(
             request,
@@ -66,6 +78,7 @@ class LocalModel:
             prompt_length=len(tokens),
             longest=min(self._context, len(tokens) + request.max_tokens),
             opened_thinking=prompt.rstrip().endswith(OPEN),
+            refused=refused,
             finish="overflow" if len(tokens) >= self._context else None,
         )
 
@@ -76,7 +89,7 @@ class LocalModel:
         for stop in job.request.stop:
             text = text.partition(stop)[0]
         tokens = Tokens(input=job.prompt_length, output=len(job.written))
-        return Reply(text, job.finish or "length", tokens, self._name, thinking)
+        return Reply(text, job.finish or "length", tokens, self._name, thinking, job.refused)
 
     def abandon(self) -> None:
         self._abandoned = True
@@ -115,6 +128,13 @@ class LocalModel:
             num_beams=1,
             do_sample=bool(temperature),
             **sampling,
+        )
+
+    def _render(self, messages: list[Message]) -> str:
+        return str(
+            self._tokenizer.apply_chat_template(
+                messages, add_generation_prompt=True, tokenize=False
+            )
         )
 
     def _finish_of(self, job: Job) -> Finish | None:

@@ -17,6 +17,7 @@ from booststep_harness.models.chat import (
     Request,
     Tokens,
     TryAgain,
+    without_system_role,
 )
 from booststep_harness.models.endpoints import Endpoint
 from booststep_harness.models.openai_replies import Completion
@@ -25,7 +26,12 @@ from booststep_harness.storage.text import encodable
 
 _CONNECT_TIMEOUT = 10
 _MOST_MODELS_LISTED = 10
-_REFUSABLE = ("max_tokens", "temperature", "stop")
+_INSTEAD_OF = {
+    "max_tokens": "max_completion_tokens is sent instead",
+    "temperature": "it samples at its own default",
+    "stop": "its replies are cut after they arrive",
+    "system": "the instructions open the first turn",
+}
 # Local servers take keys such as "none" or "EMPTY", which a solution may use as words.
 _SHORTEST_SECRET = 12
 
@@ -68,7 +74,10 @@ class OpenAIBackend:
         try:
             content = await self._client.post("/chat/completions", body=body, cast_to=bytes)
         except openai.APIStatusError as error:
-            if name := openai_errors.refused_parameter(error, [n for n in _REFUSABLE if n in body]):
+            sent = {*body, body["messages"][0]["role"]}
+            if name := openai_errors.refused_parameter(
+                error, [n for n in _INSTEAD_OF if n in sent]
+            ):
                 self._stop_sending(name, request.model)
                 return await self._send(request, use_stop, limit_tokens)
             if openai_errors.overflows_context(error):
@@ -85,9 +94,10 @@ class OpenAIBackend:
         return await self._read(content, request.model)
 
     def _body(self, request: Request, use_stop: bool, limit_tokens: bool) -> dict[str, Any]:
+        messages = request.messages
         body = {
             "model": request.model,
-            "messages": request.messages,
+            "messages": without_system_role(messages) if "system" in self._refused else messages,
             "temperature": request.temperature,
         }
         if limit_tokens:
@@ -100,8 +110,7 @@ class OpenAIBackend:
     def _stop_sending(self, parameter: str, model: str) -> None:
         if parameter not in self._refused:
             self._refused.add(parameter)
-            instead = "max_completion_tokens" if parameter == "max_tokens" else "its own default"
-            say(f"{model} refuses '{parameter}' and uses {instead}. The results record this.")
+            say(f"{model} refuses '{parameter}', so {_INSTEAD_OF[parameter]}. Results record this.")
 
     async def _read(self, content: bytes, model: str) -> Reply:
         try:

@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 
 import openai
 
-from booststep_harness.models.chat import CallFailed, EndpointUnusable, Overloaded, TryAgain
+from booststep_harness.models.chat import CallFailed, EndpointUnusable, RateLimited, TryAgain
 from booststep_harness.models.endpoints import Endpoint
 
 _LONGEST_QUOTE = 300
@@ -29,7 +29,8 @@ def refused_parameter(error: openai.APIStatusError, candidates: list[str]) -> st
         return None
     if error.param in candidates:
         return error.param
-    return next((name for name in candidates if re.search(rf"\b{name}\b", error.message)), None)
+    words = re.findall(r"\w+", error.message.lower())
+    return next((name for name in candidates if name in words), None)
 
 
 def names_no_model(error: openai.APIStatusError) -> bool:
@@ -47,7 +48,7 @@ def explain(error: openai.APIStatusError, endpoint: Endpoint, has_worked: bool) 
     if status == 402 or "insufficient_quota" in (error.code, error.type):
         return EndpointUnusable(f"{said}\nAdd credit to the account, or raise its limit.")
     if status in (429, 503, 529):
-        return Overloaded(said, _retry_after(error))
+        return RateLimited(said, _retry_after(error))
     if status in (408, 409) or status >= 500:
         return TryAgain(said)
     if has_worked or error.code in _ABOUT_ONE_PROMPT:

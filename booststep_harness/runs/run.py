@@ -63,7 +63,6 @@ class Run:
             opened.callback(self._grader.close)
             solver = self._open("solver", "calls", connect_solver(settings), opened)
             self._model = Model(solver, settings.model, settings.temperature, settings.max_tokens)
-            opened.callback(self._loop.cancel_all)
             self._opened = opened.pop_all()
 
     def __enter__(self) -> "Run":
@@ -129,6 +128,7 @@ class Run:
 
     def _open(self, role: str, journal: str, connection: Connection, opened: ExitStack) -> Caller:
         opened.callback(lambda: self._loop.wait_for(connection.backend.close()))
+        opened.callback(self._loop.cancel_all)  # Runs first: no call may outlive its backend.
         caller = connection.recording_in(self._folder.journal(journal), self._settings)
         self._callers[role] = caller
         return caller

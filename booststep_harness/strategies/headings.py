@@ -8,7 +8,8 @@ _HEADING = re.compile(
     r"""^[ \t]*(?:[-*>][ \t]+)?
         (?P<before>(?:\#{1,6}[ \t]*)?(?:\*{1,3}|__?|\\textbf\{)?)
         step[ \t]*(?P<number>\d{1,4})\b
-        (?P<after>[*_}]{0,3}[ \t]*(?:[:)\uff1a\u2013\u2014]|\.(?!\d)|-[ \t]|\r?$)[*_}]{0,3} | [*_}]{1,3} |)""",
+        (?P<after>[*_}]{0,3}[ \t]*(?:[:)\uff1a\u2013\u2014]|\.(?!\d)|-[ \t]|\r?$)[*_}]{0,3}
+                | [*_}]{1,3})?""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _LEFTOVER_MARKS = "#*-_ \t\r"
@@ -33,7 +34,7 @@ def cut_step(reply: str, number: int) -> tuple[str, bool]:
     A reply may open with a greeting or repeat earlier steps, and may misnumber its step or give it
     no heading. Where it has no heading with this number, its first piece of text is the step.
     """
-    headings = [match for match in _HEADING.finditer(reply) if match["before"] or match["after"]]
+    headings = [h for h in _HEADING.finditer(reply) if h["before"] or h["after"] is not None]
     starts = [0, *(heading.end() for heading in headings)]
     ends = [*(heading.start() for heading in headings), len(reply)]
     pieces = [_tidy(reply[start:end]) for start, end in zip(starts, ends, strict=True)]

@@ -63,6 +63,9 @@ class BoostStepLM(LM):  # type: ignore[misc]
         return [texts[question] for question in questions]
 
     def loglikelihood(self, requests: list[Any]) -> NoReturn:
+        # lm-eval shows a model one kind of request at a time, so our tasks may have run already.
+        if self._summary:
+            say(f"To use the answers so far again, add run_dir={self._summary['run_dir']}")
         raise _not_our_task(requests[0].task_name)
 
     loglikelihood_rolling = loglikelihood

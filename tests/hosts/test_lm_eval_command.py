@@ -1,0 +1,90 @@
+"""Through the stock `lm_eval` executable."""
+
+import signal
+import sys
+import time
+from collections import Counter
+
+import pytest
+
+from booststep_harness.bank import open_bank
+
+from math500_script import Math500Script
+from shared_data import needs_data, read_jsonl
+
+pytestmark = pytest.mark.host
+
+
+@needs_data
+def test_all_of_math500_scores_what_the_script_implies(
+    start_lm_eval, finish, server, real_data, tmp_path, monkeypatch
+):
+    script = Math500Script(open_bank("math_train").steps)
+    server.solver, server.judge = script.solver, script.judge
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    printed, results = finish(start_lm_eval("bank=math_train", task="math500"))
+
+    row = results["results"]["math500"]
+    for metric, expected in script.SCORES.items():
+        assert row[f"{metric},none"] == pytest.approx(expected)
+    assert "|math500|" in printed and "500/500 problems" in printed
+
+    ours = results["config"]["booststep"]
+    task, calls = ours["tasks"]["math500"], ours["usage"]["solver"]["calls"]
+    assert task["steps"] == script.total_steps
+    assert task["steps_with_example"] == sum(a.has_example for a in server.solver_requests) > 300
+    assert calls == len(server.solver_requests) == task["steps"] + task["steps_with_example"]
+    assert ours["usage"]["judge"]["calls"] == len(server.judge_requests)
+
+    (samples,) = tmp_path.glob("out/*/samples_math500_*.jsonl")
+    first = read_jsonl(samples)[0]
+    assert first["resps"][0][0].startswith("Step 1: ") and "\n\nStep 2: " in first["resps"][0][0]
+    assert first["filtered_resps"] == first["resps"][0]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_resuming_repeats_only_the_calls_that_were_in_flight(
+    stop, start_lm_eval, finish, server, demo_gold, tmp_path
+):
+    hanging = []
+
+    async def solver(asked):
+        if len(server.requests) > 30 and not server.release.is_set():
+            hanging.append(asked.text)
+            await server.hang()
+        return rf"\boxed{{{demo_gold[asked.problem]}}}" if asked.step == 3 else f"Go {asked.step}."
+
+    server.solver = solver
+    options = f"base_url={server.url},strategy=stepwise,concurrency=5"
+    process = start_lm_eval(options)
+    while len(hanging) < 5 and process.poll() is None:
+        time.sleep(0.05)
+    process.send_signal(stop)
+    printed, results = finish(process)
+    (folder,) = (tmp_path / "booststep_runs").iterdir()
+    assert results is None and "Traceback" not in printed
+    assert printed.count(f"run_dir={folder}") == (2 if stop == signal.SIGINT else 1)
+
+    server.release.set()
+    launcher = [sys.executable, "-m", "lm_eval"]
+    _, results = finish(start_lm_eval(f"{options},run_dir={folder}", launcher=launcher))
+    assert results["results"]["booststep_demo"]["symbolic_acc,none"] == 1
+    sent = Counter(asked.text for asked in server.requests)
+    assert len(sent) == 60
+    assert sorted((sent - Counter(set(sent))).elements()) == sorted(hanging)
+
+
+@pytest.mark.parametrize(
+    ("options", "last_words"),
+    [
+        ("strategy=zero_shot", "backend=transformers,model="),
+        ("base_url={dead},bank=starter", "that the server is running"),
+        ("base_url={live},judge_base_url={dead},bank=starter", "judge_model=none"),
+    ],
+)
+def test_bad_input_ends_in_plain_lines_before_any_generation(
+    options, last_words, start_lm_eval, finish, server, dead_url
+):
+    printed, results = finish(start_lm_eval(options.format(dead=dead_url, live=server.url)))
+    assert results is None and server.requests == []
+    assert "Traceback" not in printed and last_words in printed.splitlines()[-1]

@@ -1,0 +1,144 @@
+"""An OpenAI-compatible server on loopback whose replies come from a function."""
+
+import asyncio
+import inspect
+import re
+import socket
+import threading
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from booststep_harness.runs.loop import BackgroundLoop
+
+
+@dataclass
+class Asked:
+    """One request, with what a script needs to know about it."""
+
+    body: dict
+    headers: dict
+    connection: asyncio.Transport
+
+    @property
+    def last(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def text(self):
+        return "\n".join(message["content"] for message in self.body["messages"])
+
+    @property
+    def is_judge(self):
+        return "Reference answer:" in self.last
+
+    @property
+    def gold_and_answer(self):
+        pattern = r"Reference answer:\n(.*?)\n\nSubmitted answer.*?:\n(.*)"
+        return re.search(pattern, self.last, re.DOTALL).groups()
+
+    @property
+    def is_final_request(self):
+        return "What is the final answer?" in self.last
+
+    @property
+    def problem(self):
+        turn = self.last if self.is_final_request else self.body["messages"][1]["content"]
+        ending = r"\n\n(?:Do Step 1 |Here is part of a solution|Solution so far:)"
+        return re.split(ending, turn.removeprefix("Problem: "))[0]
+
+    @property
+    def step(self):
+        match = re.search(r"Do Step (\d+) and show the working\.$", self.last)
+        return match and int(match[1])
+
+    @property
+    def has_example(self):
+        return "Key step:" in self.last
+
+
+def completion(content, finish="stop", model="gpt-4o", usage=(100, 10), **message):
+    choice = {"message": {"role": "assistant", "content": content, **message}}
+    body = {"model": model, "choices": [{**choice, "finish_reason": finish}]}
+    if usage:
+        body["usage"] = {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
+    return web.json_response(body)
+
+
+def error(status, message="Something went wrong", headers=None, **details):
+    body = {"error": {"message": message, **details}}
+    return web.json_response(body, status=status, headers=headers)
+
+
+def lenient_judge(asked):
+    """Accepts an answer that contains the gold one, which Math-Verify need not."""
+    gold, answer = asked.gold_and_answer
+    return "1" if gold in answer or answer == "0.5" else "0"
+
+
+class ScriptedServer:
+    """`solver` and `judge` return text, which is cut at the stop strings, or a whole response."""
+
+    def __init__(self, solver=lambda asked: r"Step 1: \boxed{1}", judge=lenient_judge):
+        self.solver, self.judge = solver, judge
+        self.models = ["gpt-4o", "gpt-4o-mini"]
+        self.files = {}
+        self.downloads = 0
+        self.requests = []
+        self.in_flight = self.most_in_flight = 0
+        self.release = threading.Event()
+        listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+        self.root = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.url = f"{self.root}/v1"
+        self._loop = BackgroundLoop()
+        self._loop.wait_for(self._start(listener))
+
+    @property
+    def solver_requests(self):
+        return [asked for asked in self.requests if not asked.is_judge]
+
+    @property
+    def judge_requests(self):
+        return [asked for asked in self.requests if asked.is_judge]
+
+    async def hang(self):
+        while not self.release.is_set():
+            await asyncio.sleep(0.01)
+
+    def close(self):
+        self.release.set()
+        self._loop.wait_for(self._runner.cleanup())
+        self._loop.close()
+
+    async def _start(self, listener):
+        app = web.Application()
+        app.router.add_post("/v1/chat/completions", self._chat)
+        app.router.add_get("/v1/models", self._list_models)
+        app.router.add_get("/files/{name}", self._file)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.SockSite(self._runner, listener, backlog=1024).start()
+
+    async def _chat(self, request):
+        asked = Asked(await request.json(), dict(request.headers), request.transport)
+        self.requests.append(asked)
+        self.in_flight += 1
+        self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        try:
+            reply = (self.judge if asked.is_judge else self.solver)(asked)
+            reply = await reply if inspect.isawaitable(reply) else reply
+        finally:
+            self.in_flight -= 1
+        if not isinstance(reply, str):
+            return reply
+        for stop in asked.body.get("stop", []):
+            reply = reply.partition(stop)[0]
+        return completion(reply, model=asked.body["model"])
+
+    async def _list_models(self, request):
+        return web.json_response({"data": [{"id": name} for name in self.models]})
+
+    async def _file(self, request):
+        self.downloads += 1
+        content = self.files.get(request.match_info["name"])
+        return web.Response(status=404) if content is None else web.Response(body=content)

@@ -1,0 +1,158 @@
+import json
+import resource
+import shutil
+from pathlib import Path
+
+import pytest
+
+from booststep_harness.errors import BoostStepError, IncompleteRun
+from booststep_harness.models.chat import Message
+from booststep_harness.problem import Solution
+from booststep_harness.runs import Run
+from booststep_harness.settings import load_settings
+from booststep_harness.storage.journal import Journal
+from booststep_harness.strategies import STRATEGIES
+from booststep_harness.strategies.strategy import Strategy
+
+from scripted import error
+from shared_data import read_jsonl
+
+STORED_RUNS = Path(__file__).parent / "stored_runs"
+
+
+def test_a_finished_run_replays_with_no_call_and_the_same_totals(run, server, dead_url, tmp_path):
+    first, paid = run(3, run_dir="run")
+    second, replayed = run(3, run_dir="run", base_url=dead_url)
+    assert second == first
+    assert replayed["usage"]["solver"] == {**paid["usage"]["solver"], "reused_calls": 3}
+    for name in ("calls", "traces", "verdicts"):
+        assert len(read_jsonl(tmp_path / f"run/{name}.jsonl")) == 3
+    assert json.loads((tmp_path / "run/run.json").read_text())["finished"] is True
+
+
+def test_a_folder_of_format_1_resumes_whole(run, server, tmp_path):
+    shutil.copytree(STORED_RUNS / "format_1", tmp_path / "run")
+    (result,), summary = run(
+        {"How long is the diagonal of a 3 by 4 rectangle?": "5"},
+        strategy="booststep",
+        bank=str(STORED_RUNS / "bank.jsonl"),
+        judge_base_url=server.url,
+        run_dir="run",
+    )
+    assert server.solver_requests == []
+    assert (result.grade.answer, result.grade.judge) == ("5.0", True)
+    assert [usage["reused_calls"] for usage in summary["usage"].values()] == [1, 4]
+
+
+def test_replies_are_not_reused_outside_their_folder(run, server):
+    run()
+    server.solver = lambda asked: r"\boxed{2}"
+    (result,), _ = run()
+    assert result.grade.answer == "2"
+
+
+def test_samples_are_distinct_and_each_is_stored(run, server, monkeypatch):
+    class FourSamples(Strategy):
+        async def solve(self, problem, model):
+            messages = [Message(role="user", content=problem.text)]
+            replies = [await model.ask(messages, sample=n) for n in (0, 1, 2, 3, 0)]
+            return Solution("".join(reply.text for reply in replies))
+
+    monkeypatch.setitem(STRATEGIES, "four", FourSamples)
+    server.solver = lambda asked: str(len(server.requests))
+    for _ in range(2):
+        (result,), _ = run(strategy="four", temperature=0.3, run_dir="run")
+        assert (result.solution.text, len(server.requests)) == ("12341", 4)
+
+
+def test_a_torn_last_record_costs_one_call(run, server, tmp_path):
+    run(3, run_dir="run")
+    calls = tmp_path / "run/calls.jsonl"
+    calls.write_bytes(calls.read_bytes()[:-20])
+    run(3, run_dir="run")
+    assert (len(server.requests), len(read_jsonl(calls))) == (4, 3)
+
+
+def test_a_damaged_record_is_named_and_nothing_is_changed(run, tmp_path):
+    run(3, run_dir="run")
+    calls = tmp_path / "run/calls.jsonl"
+    damaged = b"oops" + calls.read_bytes()
+    calls.write_bytes(damaged)
+    with pytest.raises(BoostStepError, match=r"calls\.jsonl, line 1 is damaged"):
+        run(3, run_dir="run")
+    assert calls.read_bytes() == damaged
+
+
+def test_a_full_disk_leaves_only_whole_records(tmp_path):
+    journal = Journal(tmp_path / "journal.jsonl")
+    journal.append({"n": 1})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(BoostStepError, match="Cannot write"):
+            journal.append({"n": "2" * 200})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    journal.append({"n": 3})
+    journal.close()
+    assert read_jsonl(tmp_path / "journal.jsonl") == [{"n": 1}, {"n": 3}]
+
+
+def test_other_settings_are_refused_by_name(run):
+    run(run_dir="run")
+    with pytest.raises(BoostStepError, match="model was gpt-4o and is now other"):
+        run(run_dir="run", model="other")
+
+
+def test_a_bank_counts_by_its_content(run, write_bank):
+    row = {"problem": "Add.", "Step 1": "Carry one."}
+    options = {"strategy": "booststep", "run_dir": "run"}
+    run(bank=write_bank(row), **options)
+    run(bank=write_bank(row, name="moved.jsonl"), **options)
+    with pytest.raises(BoostStepError, match="bank was"):
+        run(bank=write_bank(row, row), **options)
+
+
+def test_a_folder_whose_first_call_failed_takes_the_corrected_settings(run, server):
+    server.solver = lambda asked: r"\boxed{1}" if asked.body["model"] == "gpt-4o" else error(404)
+    with pytest.raises(BoostStepError):
+        run(run_dir="run", model="gpt4o")
+    (result,), _ = run(run_dir="run")
+    assert result.grade.symbolic
+
+
+def test_two_runs_cannot_share_a_folder(run, server):
+    settings = load_settings({"strategy": "zero_shot", "base_url": server.url, "run_dir": "run"})
+    with Run(settings), pytest.raises(BoostStepError, match="Another run is using"):
+        run(run_dir="run")
+
+
+def test_a_folder_of_other_files_is_left_alone(run, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/calls.jsonl").write_text("my own")
+    with pytest.raises(BoostStepError, match="holds other files"):
+        run(run_dir="mine")
+    assert [path.read_text() for path in (tmp_path / "mine").iterdir()] == ["my own"]
+
+
+def test_a_newer_format_is_refused(run, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/run.json").write_text('{"format_version": 2, "identity": {}}')
+    with pytest.raises(BoostStepError, match=r"format version 2\. Upgrade"):
+        run(run_dir="run")
+
+
+def test_a_new_run_points_out_an_unfinished_one_with_the_same_settings(run, server, capsys):
+    def pointed_out(**options):
+        capsys.readouterr()
+        run(**options)
+        return [line for line in capsys.readouterr().err.splitlines() if "unfinished run" in line]
+
+    server.solver = lambda asked: error(401) if asked.problem == "Question 1" else r"\boxed{1}"
+    with pytest.raises(IncompleteRun):
+        run(2, run_dir="elsewhere/stopped")
+    (line,) = pointed_out()
+    assert line.endswith("elsewhere/stopped")
+    assert not pointed_out(temperature=1)
+    assert not pointed_out(run_dir="elsewhere/stopped")
+    assert not pointed_out()
