@@ -40,8 +40,8 @@ class Math500Script:
         right = ending == "right" or (ending == "right when guided" and "zzguided" in asked.text)
         answer = IN_WORDS if ending == "in words" else WRONG
         if right:
-            # Padded, so that half of the right answers need the judge and Math-Verify.
-            answer = self._rows[number]["answer"] + (r"\," if number % 2 else "")
+            answer = self._rows[number]["answer"]
+            answer += ".0" if answer.isdigit() else ""  # No longer identical, so it is graded.
         return f"Step {asked.step}: \\boxed{{{answer}}}"
 
     async def judge(self, asked):

@@ -44,7 +44,7 @@ class Asked:
     @property
     def problem(self):
         turn = self.last if self.is_final_request else self.body["messages"][1]["content"]
-        ending = r"\n\n(?:Do Step 1 |Here is part of a solution|Solution so far:)"
+        ending = r"\n\n(?:Do Step 1 |Solution so far:)"
         return re.split(ending, turn.removeprefix("Problem: "))[0]
 
     @property
@@ -54,7 +54,7 @@ class Asked:
 
     @property
     def has_example(self):
-        return "Key step:" in self.last
+        return "Key step:" in self.text
 
 
 def completion(content, finish="stop", model="gpt-4o", usage=(100, 10), **message):

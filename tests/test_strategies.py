@@ -55,8 +55,8 @@ def test_an_example_ends_at_its_key_step_and_guides_one_step(booststep, server):
     server.solver = three_steps
     booststep()
     _, _, guided, following = server.requests
-    assert WORKED["problem"] in guided.last and WORKED["Step 1"] in guided.last
-    assert f"Key step: {WORKED['Step 2']}" in guided.last
+    assert WORKED["problem"] in guided.text and WORKED["Step 1"] in guided.text
+    assert f"Key step: {WORKED['Step 2']}" in guided.text
     assert WORKED["Step 3"] not in guided.text
     assert "Pythagorean" not in following.text and "Guided by the example." in following.text
 

@@ -1,8 +1,8 @@
 """The prompts. They share their wording as far as possible, to keep comparisons fair.
 
 Earlier steps are the model's own turns. Given them inside one message, small models copy the last
-step instead of taking the next. Turns also keep each prompt a prefix of the next for a server's
-cache, which is why an example comes last.
+step instead of taking the next. Turns also keep each first try a prefix of the next, for a
+server's cache.
 """
 
 from collections.abc import Sequence
@@ -38,10 +38,11 @@ def next_step(
     turns = []
     for number, step in enumerate(steps, 1):
         turns += [_ASK_FOR_STEP.format(number), with_heading(number, step)]
-    request = _ASK_FOR_STEP.format(len(steps) + 1)
-    turns.append(f"{_show(example)}\n\nBack to our problem. {request}" if example else request)
+    turns.append(_ASK_FOR_STEP.format(len(steps) + 1))
     turns[0] = f"Problem: {problem.text}\n\n{turns[0]}"
-    return _chat(problem, _SOLVE_ONE_STEP, turns)
+    # An example placed last would suit the cache, but small models then go on with its problem.
+    instructions = f"{_SOLVE_ONE_STEP}\n\n{_show(example)}" if example else _SOLVE_ONE_STEP
+    return _chat(problem, instructions, turns)
 
 
 def final_answer(problem: Problem, steps: Sequence[str]) -> list[Message]:
