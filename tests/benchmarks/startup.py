@@ -1,14 +1,14 @@
 """What the start-up hook adds to a Python process that never imports a harness."""
 
-import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import venv
 from pathlib import Path
 
-STARTUP = Path(__file__).parents[2] / "startup"
+CHECKOUT = Path(__file__).parents[2]
 PAIRS = 500
 
 
@@ -22,7 +22,7 @@ with tempfile.TemporaryDirectory() as folder:
     bare, hooked = Path(folder, "bare"), Path(folder, "hook")
     for environment in (bare, hooked):
         venv.create(environment, symlinks=True)
-    (packages,) = hooked.glob("lib/*/site-packages")
-    shutil.copytree(STARTUP, packages, dirs_exist_ok=True)
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", hooked / "bin/python"]
+    subprocess.run([*pip, "install", "--no-deps", CHECKOUT], check=True)
     extra = [seconds_to_start(hooked) - seconds_to_start(bare) for _ in range(PAIRS)]
 print(f"Python start-up: {statistics.median(extra) * 1000:+.2f} ms with the hook")

@@ -1,9 +1,12 @@
 """Through the stock `lm_eval` executable."""
 
+import re
 import signal
+import subprocess
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -88,3 +91,13 @@ def test_bad_input_ends_in_plain_lines_before_any_generation(
     printed, results = finish(start_lm_eval(options.format(dead=dead_url, live=server.url)))
     assert results is None and server.requests == []
     assert "Traceback" not in printed and last_words in printed.splitlines()[-1]
+
+
+def test_the_documented_script_prints_a_score_and_a_cost(server, demo_gold, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/lm-eval.md").read_text()
+    Path("script.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    server.solver = lambda asked: rf"\boxed{{0 + {demo_gold[asked.problem]}}}"
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    printed = subprocess.run([sys.executable, "script.py"], stdout=subprocess.PIPE, check=True)
+    cost = len(server.solver_requests) * 350 / 1e6
+    assert list(map(float, printed.stdout.split())) == [1, pytest.approx(cost)]
