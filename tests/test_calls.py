@@ -1,5 +1,6 @@
 import asyncio
 import random
+import re
 import time
 from collections import Counter
 
@@ -249,6 +250,11 @@ def test_cost_is_the_list_price_or_the_given_one_or_unknown(reply, options, cost
     server.solver = lambda asked: completion(RIGHT, **reply)
     _, summary = run(2, **options)
     assert summary["usage"]["solver"]["cost_usd"] == (cost and pytest.approx(cost))
+
+
+def test_the_progress_bar_shows_problems_calls_tokens_and_dollars(run, capsys):
+    run(4)
+    assert re.search(r"4/4 problems .* 4 calls, 440 tokens, \$0\.0014", capsys.readouterr().err)
 
 
 def test_a_key_that_the_server_echoes_is_written_nowhere(

@@ -89,6 +89,13 @@ def test_a_dead_judge_stops_the_run_before_any_generation(judge, run, server):
     assert server.solver_requests == []
 
 
+def test_a_judge_that_hangs_is_waited_for_once(run, server):
+    server.judge = lambda asked: server.hang()
+    with pytest.raises(BoostStepError, match=r"no verdict within timeout=0\.5 seconds"):
+        run(judge_base_url=server.url, timeout=0.5)
+    assert server.solver_requests == []
+
+
 @pytest.mark.parametrize("verdict", ["", "1/0", "10", "I cannot tell", "They differ by 1"])
 def test_an_unreadable_verdict_gives_no_score_and_is_asked_again_on_resume(verdict, run, server):
     server.solver = lambda asked: r"\boxed{1.0}"

@@ -1,5 +1,6 @@
 """A model that says whether an answer means the same as the gold answer."""
 
+import asyncio
 import time
 from dataclasses import replace
 from itertools import count
@@ -30,14 +31,16 @@ class Judge:
             return True
         return await self._verdict(problem, gold, answer, first_sample=0)
 
-    async def check(self) -> None:
+    async def check(self, timeout: float) -> None:
         """Makes sure that it gives verdicts, before anything is paid for answers."""
+        sample = time.time_ns() // 1000  # New each time, since a stored reply would prove nothing.
+        verdict = self._verdict("What is half of 1?", r"\frac{1}{2}", "0.5", sample)
         try:
-            # A sample number that is new each time, since a stored reply would prove nothing.
-            await self._verdict("What is half of 1?", r"\frac{1}{2}", "0.5", time.time_ns() // 1000)
-        except BoostStepError as error:
+            await asyncio.wait_for(verdict, timeout)
+        except (BoostStepError, asyncio.TimeoutError) as error:
+            cause = str(error) or f"It gave no verdict within timeout={timeout:g} seconds."
             raise BoostStepError(
-                f"The judge ({self.name}) does not work. {error}\n"
+                f"The judge ({self.name}) does not work. {cause}\n"
                 "To go on without judge_acc, set judge_model=none."
             ) from None
 

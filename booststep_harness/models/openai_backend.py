@@ -75,9 +75,8 @@ class OpenAIBackend:
             content = await self._client.post("/chat/completions", body=body, cast_to=bytes)
         except openai.APIStatusError as error:
             sent = {*body, body["messages"][0]["role"]}
-            if name := openai_errors.refused_parameter(
-                error, [n for n in _INSTEAD_OF if n in sent]
-            ):
+            refusable = [name for name in _INSTEAD_OF if name in sent]
+            if name := openai_errors.refused_parameter(error, refusable):
                 self._stop_sending(name, request.model)
                 return await self._send(request, use_stop, limit_tokens)
             if openai_errors.overflows_context(error):

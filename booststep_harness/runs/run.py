@@ -1,10 +1,12 @@
 """Solves and grades questions concurrently, storing each piece of work as it is done."""
 
 import asyncio
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
+from pathlib import Path
 from types import TracebackType
 from typing import Any
 
@@ -38,6 +40,10 @@ def check_before_running(settings: Settings) -> None:
     strategy_named(settings.strategy)
     check_solver(settings)
     judge_endpoint(settings)
+
+
+def _as_option(run_dir: Path) -> str:
+    return f"run_dir={shlex.quote(str(run_dir))}"
 
 
 class Run:
@@ -120,11 +126,11 @@ class Run:
         for path in self._folder.other_unfinished_runs():
             say(
                 "An unfinished run has the same settings. To continue it instead of paying again, "
-                f"press Ctrl-C and use run_dir={path}"
+                f"press Ctrl-C and use {_as_option(path)}"
             )
 
     def _how_to_resume(self) -> str:
-        return f"To resume, run the same command with run_dir={self._folder.path}"
+        return f"To resume, run the same command with {_as_option(self._folder.path)}"
 
     def _open(self, role: str, journal: str, connection: Connection, opened: ExitStack) -> Caller:
         opened.callback(lambda: self._loop.wait_for(connection.backend.close()))
@@ -141,7 +147,8 @@ class Run:
             return None
         caller = self._open("judge", "judge_calls", connect_endpoint(endpoint, settings), opened)
         judge = Judge(caller, settings.judge_model or DEFAULT_JUDGE)
-        self._loop.wait_for(judge.check())
+        say(f"Checking the judge, {judge.name} at {endpoint.url}")
+        self._loop.wait_for(judge.check(settings.timeout))
         return judge
 
     async def _evaluate_all(self, questions: Sequence[Question]) -> list[Result]:
