@@ -1,6 +1,5 @@
 """Check the model-written starter bank and demo set against computed answers."""
 
-import json
 from collections import Counter
 from pathlib import Path
 
@@ -8,10 +7,12 @@ import pytest
 import sympy as sp
 from math_verify import LatexExtractionConfig, parse
 
+from booststep_harness.answers.boxes import boxes
+
+from shared_data import read_jsonl
 from shipped_answers import COMPUTATIONS
 
 ROOT = Path(__file__).resolve().parent.parent
-BOX = "\\boxed{"
 SUBJECTS = [
     "Prealgebra",
     "Algebra",
@@ -23,12 +24,8 @@ SUBJECTS = [
 ]
 
 
-def read_rows(path):
-    return [json.loads(line) for line in (ROOT / path).read_text(encoding="utf-8").splitlines()]
-
-
-STARTER = read_rows("bank_data/starter.jsonl")
-DEMO = read_rows("booststep_harness/datasets/demo.jsonl")
+STARTER = read_jsonl(ROOT / "bank_data/starter.jsonl")
+DEMO = read_jsonl(ROOT / "booststep_harness/datasets/demo.jsonl")
 
 
 def each(rows):
@@ -37,18 +34,6 @@ def each(rows):
 
 def steps_of(row):
     return [text for key, text in row.items() if key.startswith("Step ")]
-
-
-def boxes_in(text):
-    contents = []
-    for rest in text.split(BOX)[1:]:
-        depth = 1
-        for end, character in enumerate(rest):
-            depth += {"{": 1, "}": -1}.get(character, 0)
-            if depth == 0:
-                contents.append(rest[:end])
-                break
-    return contents
 
 
 @each(STARTER + DEMO)
@@ -85,7 +70,7 @@ def test_starter_problem_has_three_to_six_steps_in_order(row):
 
 @each(STARTER)
 def test_last_step_boxes_exactly_the_answer(row):
-    assert boxes_in(steps_of(row)[-1]) == [row["answer"]]
+    assert boxes(steps_of(row)[-1]) == [row["answer"]]
 
 
 @each(STARTER)

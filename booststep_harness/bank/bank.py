@@ -18,7 +18,6 @@ INDEX_VERSION = 1  # Raise it when the terms, weights or layout of a stored inde
 
 class Bank:
     def __init__(self, name: str, entries: Sequence[Entry]) -> None:
-        self.name = name
         self.entries = entries
         self.checksum = digest(entries)
         self.steps = [step for entry in entries for step in entry.steps]

@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import shlex
 import shutil
 import time
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from booststep_harness.storage.journal import Journal
 FORMAT_VERSION = 1
 DEFAULT_PARENT = "booststep_runs"
 _MANIFEST = "run.json"
-_CALLS = "calls.jsonl"
+_CALLS_OF = {"solver": "calls.jsonl", "judge": "judge_calls.jsonl"}
 _LONGEST_NAME = 60
 
 
@@ -42,14 +43,12 @@ class RunFolder:
     def has_calls(self) -> bool:
         return _holds_calls(self.path)
 
-    def journal(self, name: str) -> Journal:
-        journal = Journal(self.path / f"{name}.jsonl")
-        self._open_files.callback(journal.close)
-        return journal
+    def calls_of(self, role: str) -> Journal:
+        return self._journal(_CALLS_OF[role])
 
     def per_problem_writer(self, name: str) -> Callable[[dict[str, Any]], None]:
         """Appends a problem's record, unless it is already that problem's last."""
-        journal = self.journal(name)
+        journal = self._journal(f"{name}.jsonl")
         last = {(record["task"], record["id"]): digest(record) for record in journal.recover()}
 
         def write(record: dict[str, Any]) -> None:
@@ -78,6 +77,11 @@ class RunFolder:
             self._note.unlink(missing_ok=True)
             if self._is_ours_to_remove:
                 shutil.rmtree(self.path, ignore_errors=True)
+
+    def _journal(self, file_name: str) -> Journal:
+        journal = Journal(self.path / file_name)
+        self._open_files.callback(journal.close)
+        return journal
 
     def _lock(self) -> FileLock:
         manifest = self.path / _MANIFEST
@@ -135,8 +139,13 @@ class RunFolder:
             file.write(json.dumps(manifest, indent=2).encode() + b"\n")
 
 
+def resume_option(run_dir: str | Path) -> str:
+    """What to add to a command to resume this folder, ready to paste into a shell."""
+    return f"run_dir={shlex.quote(str(run_dir))}"
+
+
 def _holds_calls(folder: Path) -> bool:
-    calls = folder / _CALLS
+    calls = folder / _CALLS_OF["solver"]
     return calls.is_file() and calls.stat().st_size > 0
 
 

@@ -1,12 +1,10 @@
 """Solves and grades questions concurrently, storing each piece of work as it is done."""
 
 import asyncio
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
-from pathlib import Path
 from types import TracebackType
 from typing import Any
 
@@ -26,7 +24,7 @@ from booststep_harness.models.connections import (
 from booststep_harness.models.endpoints import DEFAULT_JUDGE, judge_endpoint
 from booststep_harness.models.model import Model
 from booststep_harness.runs import progress
-from booststep_harness.runs.folder import RunFolder
+from booststep_harness.runs.folder import RunFolder, resume_option
 from booststep_harness.runs.loop import BackgroundLoop
 from booststep_harness.runs.summary import Result, identity, settings_in_effect, summarise_tasks
 from booststep_harness.settings import Settings
@@ -42,16 +40,14 @@ def check_before_running(settings: Settings) -> None:
     judge_endpoint(settings)
 
 
-def _as_option(run_dir: Path) -> str:
-    return f"run_dir={shlex.quote(str(run_dir))}"
-
-
 class Run:
     """Use as a context manager: leaving it releases the folder and says how to resume."""
 
     def __init__(self, settings: Settings) -> None:
         check_before_running(settings)
         self._settings = settings
+        self._judge_endpoint = judge_endpoint(settings)
+        self._judge_name = settings.judge_model or DEFAULT_JUDGE
         self._strategy = strategy_named(settings.strategy)(settings)
         self._results: list[Result] = []
         self._callers: dict[str, Caller] = {}
@@ -67,7 +63,7 @@ class Run:
             opened.callback(self._loop.close)
             self._grader = Grader(self._open_judge(opened))
             opened.callback(self._grader.close)
-            solver = self._open("solver", "calls", connect_solver(settings), opened)
+            solver = self._open("solver", connect_solver(settings), opened)
             self._model = Model(solver, settings.model, settings.temperature, settings.max_tokens)
             self._opened = opened.pop_all()
 
@@ -107,14 +103,13 @@ class Run:
         return {**self._description(), "usage": usage, "tasks": summarise_tasks(self._results)}
 
     def _description(self) -> dict[str, Any]:
-        settings = self._settings
-        judge = judge_endpoint(settings)
+        judge = self._judge_endpoint
         return {
             "version": __version__,
             "run_dir": str(self._folder.path),
             "settings": {
-                **settings_in_effect(settings, self._strategy),
-                "judge_model": (settings.judge_model or DEFAULT_JUDGE) if judge else "none",
+                **settings_in_effect(self._settings, self._strategy),
+                "judge_model": self._judge_name if judge else "none",
                 "judge_base_url": judge.url if judge else None,
             },
             **self._strategy.resources(),
@@ -126,27 +121,27 @@ class Run:
         for path in self._folder.other_unfinished_runs():
             say(
                 "An unfinished run has the same settings. To continue it instead of paying again, "
-                f"press Ctrl-C and use {_as_option(path)}"
+                f"press Ctrl-C and use {resume_option(path)}"
             )
 
     def _how_to_resume(self) -> str:
-        return f"To resume, run the same command with {_as_option(self._folder.path)}"
+        return f"To resume, run the same command with {resume_option(self._folder.path)}"
 
-    def _open(self, role: str, journal: str, connection: Connection, opened: ExitStack) -> Caller:
+    def _open(self, role: str, connection: Connection, opened: ExitStack) -> Caller:
         opened.callback(lambda: self._loop.wait_for(connection.backend.close()))
         opened.callback(self._loop.cancel_all)  # Runs first: no call may outlive its backend.
-        caller = connection.recording_in(self._folder.journal(journal), self._settings)
+        caller = connection.recording_in(self._folder.calls_of(role), self._settings)
         self._callers[role] = caller
         return caller
 
     def _open_judge(self, opened: ExitStack) -> Judge | None:
         settings = self._settings
-        if (endpoint := judge_endpoint(settings)) is None:
+        if (endpoint := self._judge_endpoint) is None:
             cause = "judge_model=none" if settings.judge_model else "No judge key or URL is set"
             say(f"{cause}, so there is no judge_acc. symbolic_acc needs no judge.")
             return None
-        caller = self._open("judge", "judge_calls", connect_endpoint(endpoint, settings), opened)
-        judge = Judge(caller, settings.judge_model or DEFAULT_JUDGE)
+        caller = self._open("judge", connect_endpoint(endpoint, settings), opened)
+        judge = Judge(caller, self._judge_name)
         say(f"Checking the judge, {judge.name} at {endpoint.url}")
         self._loop.wait_for(judge.check(settings.timeout))
         return judge

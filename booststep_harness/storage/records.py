@@ -19,8 +19,8 @@ class Record:
 
     def text(self, name: str) -> str:
         """A required field, named in any letter case."""
-        keys = [key for key in self.fields if key.strip().lower() == name.lower()]
-        value = self.fields.get(name if name in self.fields or not keys else keys[0])
+        respelt = (key for key in self.fields if key.strip().lower() == name.lower())
+        value = self.fields.get(name if name in self.fields else next(respelt, name))
         if value is None:
             found = ", ".join(self.fields) or "none"
             raise self.error(f"'{name}' is missing or null (fields: {found}). Add it.")

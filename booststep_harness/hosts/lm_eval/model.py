@@ -12,7 +12,7 @@ from booststep_harness.datasets import BENCHMARKS, Question
 from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.lm_eval.tasks import GradedText, prompt
 from booststep_harness.problem import Problem
-from booststep_harness.runs import Run, check_before_running
+from booststep_harness.runs import Run, check_before_running, resume_option
 from booststep_harness.settings import Settings, load_settings
 
 _DEVICE_WHEN_NONE_IS_GIVEN = "cuda:0"
@@ -65,7 +65,7 @@ class BoostStepLM(LM):  # type: ignore[misc]
     def loglikelihood(self, requests: list[Any]) -> NoReturn:
         # lm-eval shows a model one kind of request at a time, so our tasks may have run already.
         if self._summary:
-            say(f"To use the answers so far again, add run_dir={self._summary['run_dir']}")
+            say(f"To use the answers so far again, add {resume_option(self._summary['run_dir'])}")
         raise _not_our_task(requests[0].task_name)
 
     loglikelihood_rolling = loglikelihood
