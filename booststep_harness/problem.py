@@ -1,6 +1,11 @@
 """What a strategy receives and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from string import ascii_uppercase
+from typing import Any
+
+LETTERS = tuple(ascii_uppercase)
+_CHOOSE = "Answer with the letter of the right option."
 
 
 @dataclass(frozen=True)
@@ -9,6 +14,16 @@ class Problem:
 
     text: str
     instruction: str = ""  # The user's system prompt. It is no part of retrieval or judging.
+    options: tuple[str, ...] = ()
+    answer_form: str = ""  # How to write the answer, where the benchmark says.
+    private: bool = False  # Its publisher forbids copies, so no file of ours holds its text.
+
+    @property
+    def statement(self) -> str:
+        """What a model is shown: the text, the lettered options and how to answer."""
+        options = "\n".join(f"({LETTERS[n]}) {option}" for n, option in enumerate(self.options))
+        form = self.answer_form or (options and _CHOOSE)
+        return "\n\n".join(filter(None, [self.text, options, form]))
 
 
 @dataclass(frozen=True)
@@ -24,8 +39,7 @@ class Example:
 class Step:
     text: str
     cut_off: bool = False
-    # Both are set only where an example was accepted. Otherwise the first try is the text.
-    first_try: str | None = None
+    first_try: str | None = None  # Set only where an example replaced it.
     example: Example | None = None
 
 
@@ -39,3 +53,5 @@ class Solution:
     stalled: str | None = None
     # Bank problems left out of retrieval because they restate this one.
     excluded_bank_problems: tuple[str, ...] = ()
+    # Whatever else the strategy wants in the trace, as JSON data.
+    details: dict[str, Any] = field(default_factory=dict)

@@ -1,23 +1,24 @@
 """The options, typed and checked before the first call. docs/options.md describes each."""
 
+import json
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
 
 from booststep_harness.errors import BoostStepError, suggest
 
 ENV_PREFIX = "BOOSTSTEP_"
 MAX_CONCURRENCY = 1000  # The size of the openai client's connection pool.
 
-_ENVIRONMENT_ONLY = ("API_KEY", "JUDGE_API_KEY", "DATA", "HOME")
-_BACKEND_OF_OPTION = {
-    "base_url": "openai",
-    "device": "transformers",
-    "dtype": "transformers",
-    "trust_remote_code": "transformers",
-}
+OUR_BACKENDS = ("openai", "transformers")  # Any other backend is a model of the host.
+
+_ENVIRONMENT_ONLY = ("API_KEY", "JUDGE_API_KEY", "CRITIC_API_KEY", "DATA", "HOME")
+_BACKEND_ARGUMENT = "backend."
+_SECRET = re.compile(r"key$|(?:^|\.|auth_|access_|hf_)token$|password|secret|header", re.IGNORECASE)
+_IN_PROCESS_OPTIONS = ("device", "dtype", "trust_remote_code")
 # What lm-eval's stock models call these options.
 _OUR_NAME_FOR = {
     "pretrained": "model",
@@ -39,11 +40,25 @@ class Settings(BaseModel):
 
     strategy: str = "booststep"
     bank: str = "paper"
+    query: Literal["first_try", "path", "previous_step"] = "first_try"
     threshold: float = Field(0.7, ge=0, le=1)
+    rank: int = Field(1, ge=1, le=1000)
     max_steps: int = Field(20, ge=1)
+    shots: int = Field(4, ge=1, le=1000)
+    samples: int = Field(8, ge=1, le=1024)
+    width: int = Field(2, ge=1, le=32)
+    children: int = Field(4, ge=1, le=64)
+    reasoner_examples: bool = True
+    critic_examples: bool = True
+    critic_model: str = "gpt-4o-mini"
+    critic_base_url: str | None = None
+    prompts: str | None = None
+
+    questions: str | None = None
 
     model: str = "gpt-4o"
-    backend: Literal["openai", "transformers"] = "openai"
+    backend: str = "openai"
+    backend_args: dict[str, JsonValue] = {}
     temperature: float = Field(0.0, ge=0)
     max_tokens: int = Field(4096, ge=1)
 
@@ -63,12 +78,22 @@ class Settings(BaseModel):
 
     run_dir: str | None = None
 
+    @field_validator("backend_args", mode="before")
+    @classmethod
+    def _read_json(cls, value: object) -> object:
+        return json.loads(value) if isinstance(value, str) else value
+
 
 def load_settings(options: Mapping[str, Any]) -> Settings:
     """The given options, over BOOSTSTEP_<OPTION> variables, over the defaults."""
     for name in options:
         _check_name(name)
     values = {**_from_environment(), **options}
+    dotted = {
+        name.removeprefix(_BACKEND_ARGUMENT): values.pop(name)
+        for name in options
+        if name.startswith(_BACKEND_ARGUMENT)
+    }
     if "judge_model" in values and str(values["judge_model"]).lower() == "none":
         values["judge_model"] = "none"  # lm-eval parses this word into None, which means unset.
     try:
@@ -79,6 +104,10 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
             for fault in error.errors()
         ]
         raise BoostStepError("\n".join(lines)) from None
+    if dotted:
+        settings = settings.model_copy(update={"backend_args": {**settings.backend_args, **dotted}})
+    for name in settings.backend_args:
+        _check_name(_BACKEND_ARGUMENT + name)
     _check_agreement(settings, options)
     return settings
 
@@ -86,11 +115,13 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
 def _check_name(name: str) -> None:
     if name in Settings.model_fields:
         return
-    if name.lower().endswith("key"):
+    if _SECRET.search(name):
         raise BoostStepError(
             f"'{name}' is not an option, because the harness writes its arguments into logs and "
             "results.\nPut the key in OPENAI_API_KEY, or in BOOSTSTEP_API_KEY if you set base_url."
         )
+    if name.startswith(_BACKEND_ARGUMENT):
+        return
     meant = _OUR_NAME_FOR.get(name, name)
     raise BoostStepError(f"Unknown option '{name}'. {suggest(meant, Settings.model_fields)}")
 
@@ -113,16 +144,17 @@ def _from_environment() -> dict[str, str]:
 
 
 def _check_agreement(settings: Settings, options: Mapping[str, Any]) -> None:
-    for name, backend in _BACKEND_OF_OPTION.items():
-        if options.get(name) and settings.backend != backend:
+    is_served = settings.backend == "openai"
+    for name in _IN_PROCESS_OPTIONS if is_served else ("base_url",):
+        if options.get(name):
             raise BoostStepError(
-                f"Option {name} needs backend={backend}, but the backend is {settings.backend}. "
-                f"Remove {name} or change the backend."
+                f"Option {name} needs backend={'transformers' if is_served else 'openai'}, but the "
+                f"backend is {settings.backend}. Remove {name} or change the backend."
             )
-    if settings.backend == "transformers" and "model" not in settings.model_fields_set:
+    if settings.backend_args and settings.backend in OUR_BACKENDS:
         raise BoostStepError(
-            "backend=transformers needs a model: add model=NAME, with a Hugging Face name such as "
-            "HuggingFaceTB/SmolLM2-360M-Instruct or a folder."
+            f"backend.{next(iter(settings.backend_args))} is for a model of the harness, such as "
+            f"backend=vllm, but the backend is {settings.backend}. Remove it."
         )
     if (settings.price_in is None) != (settings.price_out is None):
         raise BoostStepError("Give both price_in and price_out, in dollars per million tokens.")

@@ -17,6 +17,7 @@ _LM_EVAL = "booststep_harness.hosts.lm_eval.registration"
 _AFTER_IMPORT = {
     "lm_eval.models": f"{_LM_EVAL}:register_model",
     "lm_eval.tasks.manager": f"{_LM_EVAL}:register_tasks",
+    "lm_eval.evaluator": f"{_LM_EVAL}:register_task_preview",
 }
 
 

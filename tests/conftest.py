@@ -61,12 +61,16 @@ def write_bank(tmp_path):
 
 @pytest.fixture
 def run(server):
-    """Runs problems (a number of them, or texts with gold answers) against the scripted server."""
+    """Runs a number of problems, texts with gold answers, or Questions, against the server."""
 
     def run(problems=1, **options):
         if isinstance(problems, int):
             problems = {f"Question {number}": "1" for number in range(problems)}
-        questions = [Question("task", text, Problem(text), gold) for text, gold in problems.items()]
+        questions = problems
+        if isinstance(problems, dict):
+            questions = [
+                Question("task", key, Problem(key), gold) for key, gold in problems.items()
+            ]
         options = {"strategy": "zero_shot", "base_url": server.url, **options}
         with Run(load_settings(options)) as opened:
             return opened.evaluate(questions), opened.summary()

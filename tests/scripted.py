@@ -33,6 +33,14 @@ class Asked:
         return "Reference answer:" in self.last
 
     @property
+    def is_critic(self):
+        return "\n\nAttempt B:\n" in self.last
+
+    @property
+    def attempts(self):
+        return re.search(r"Attempt A:\n(.*)\n\nAttempt B:\n(.*)", self.last, re.DOTALL).groups()
+
+    @property
     def gold_and_answer(self):
         pattern = r"Reference answer:\n(.*?)\n\nSubmitted answer.*?:\n(.*)"
         return re.search(pattern, self.last, re.DOTALL).groups()
@@ -65,6 +73,12 @@ def completion(content, finish="stop", model="gpt-4o", usage=(100, 10), **messag
     return web.json_response(body)
 
 
+def completions(contents, model):
+    choices = [{"message": {"content": content}, "finish_reason": "stop"} for content in contents]
+    usage = {"prompt_tokens": 100, "completion_tokens": 10 * len(choices)}
+    return web.json_response({"model": model, "choices": choices, "usage": usage})
+
+
 def error(status, message="Something went wrong", headers=None, **details):
     body = {"error": {"message": message, **details}}
     return web.json_response(body, status=status, headers=headers)
@@ -77,10 +91,14 @@ def lenient_judge(asked):
 
 
 class ScriptedServer:
-    """`solver` and `judge` return text, which is cut at the stop strings, or a whole response."""
+    """Each script returns text, which is cut at the stop strings, or a whole response.
+
+    A script is called once for each of a request's `n` replies.
+    """
 
     def __init__(self, solver=lambda asked: r"Step 1: \boxed{1}", judge=lenient_judge):
         self.solver, self.judge = solver, judge
+        self.critic = lambda asked: "A"
         self.models = ["gpt-4o", "gpt-4o-mini"]
         self.files = {}
         self.downloads = 0
@@ -95,7 +113,11 @@ class ScriptedServer:
 
     @property
     def solver_requests(self):
-        return [asked for asked in self.requests if not asked.is_judge]
+        return [asked for asked in self.requests if not (asked.is_judge or asked.is_critic)]
+
+    @property
+    def critic_requests(self):
+        return [asked for asked in self.requests if asked.is_critic]
 
     @property
     def judge_requests(self):
@@ -124,16 +146,20 @@ class ScriptedServer:
         self.requests.append(asked)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        script = self.judge if asked.is_judge else self.critic if asked.is_critic else self.solver
+        contents = []
         try:
-            reply = (self.judge if asked.is_judge else self.solver)(asked)
-            reply = await reply if inspect.isawaitable(reply) else reply
+            for _ in range(asked.body.get("n", 1)):
+                reply = script(asked)
+                reply = await reply if inspect.isawaitable(reply) else reply
+                if not isinstance(reply, str):
+                    return reply
+                for stop in asked.body.get("stop", []):
+                    reply = reply.partition(stop)[0]
+                contents.append(reply)
         finally:
             self.in_flight -= 1
-        if not isinstance(reply, str):
-            return reply
-        for stop in asked.body.get("stop", []):
-            reply = reply.partition(stop)[0]
-        return completion(reply, model=asked.body["model"])
+        return completions(contents, asked.body["model"])
 
     async def _list_models(self, request):
         return web.json_response({"data": [{"id": name} for name in self.models]})

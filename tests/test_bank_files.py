@@ -48,7 +48,7 @@ def test_all_that_the_authors_layout_allows_is_accepted(write_bank):
     [
         (f"{LINE}\n\n{LINE[:-5]}".encode(), "line 3, column .*not valid JSON"),
         (f"My bank\n{LINE}".encode(), "line 1, column 1: not valid JSON"),
-        (f'{LINE}\n{{"question": "x"}}'.encode(), "line 2: 'problem' is missing.*question"),
+        (f'{LINE}\n{{"prompt": "x"}}'.encode(), "line 2: 'problem' is missing.*prompt"),
         (f'{LINE}\n{{"problem": "x", "Steps": ["a"]}}'.encode(), "line 2: 'Steps' is a list"),
         (f"{LINE}\n3".encode(), "line 2: not a JSON object"),
         (f"{LINE}\n".encode() + b'{"problem": "caf\xe9"}', "line 2: not UTF-8"),
@@ -103,7 +103,7 @@ def test_a_failed_download_names_the_url_and_a_place_that_works(
         open_bank("paper")
     place = tmp_path / str(failure.value).rpartition("save it as ")[2]
     assert not place.exists()
-    place.parent.mkdir(parents=True)
+    place.parent.mkdir(parents=True, exist_ok=True)
     place.write_text(LINE)
     assert len(open_bank("paper").steps) == 11
 

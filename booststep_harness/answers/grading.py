@@ -1,30 +1,30 @@
 """Grades a solution twice, by the judge and by Math-Verify, and keeps the outcomes distinct."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
 from booststep_harness.answers.boxes import boxes
+from booststep_harness.answers.choices import choose
 from booststep_harness.answers.judge import Judge
+from booststep_harness.answers.marking import Mark, Marking, mark
 from booststep_harness.answers.symbolic import SymbolicChecker
-from booststep_harness.problem import Problem, Solution
+from booststep_harness.problem import LETTERS, Problem, Solution
 
 
 @dataclass(frozen=True)
 class Grade:
     outcome: Literal["answered", "unanswered", "truncated"]
     answer: str | None
-    judge: bool | None  # None where there is no judge.
-    symbolic: bool
+    judge: bool | None = None  # None where there is no judge.
+    symbolic: bool | None = None  # None where the host has the gold answer and grades by itself.
     symbolic_timed_out: bool = False
     boxes_differ: bool = False
+    choice: str | None = None  # The letter of the option that the answer picks.
 
     def metrics(self) -> dict[str, float]:
-        judged = {} if self.judge is None else {"judge_acc": float(self.judge)}
+        accuracies = {"judge_acc": self.judge, "symbolic_acc": self.symbolic}
         return {
-            **judged,
-            "symbolic_acc": float(self.symbolic),
+            **{name: float(right) for name, right in accuracies.items() if right is not None},
             "unanswered": float(self.outcome == "unanswered"),
             "truncated": float(self.outcome == "truncated"),
         }
@@ -34,23 +34,49 @@ class Grader:
     def __init__(self, judge: Judge | None) -> None:
         self.judge = judge
         self._checker = SymbolicChecker()
-        # Its own thread: in the default pool, waiting comparisons would hold up name look-ups.
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="booststep-symbolic")
 
-    async def grade(self, problem: Problem, gold: str, solution: Solution) -> Grade:
+    async def grade(
+        self, problem: Problem, gold: str | None, marking: Marking, solution: Solution
+    ) -> Grade:
         found = boxes(solution.text)
         if not found:
             return Grade(
                 "truncated" if solution.cut_off else "unanswered",
                 answer=None,
-                judge=False if self.judge else None,
-                symbolic=False,
+                judge=False if self.judge and gold is not None else None,
+                symbolic=None if gold is None else False,
             )
         answer = found[-1]
-        judged = await self.judge.accepts(problem.text, gold, answer) if self.judge else None
-        equal = await asyncio.wrap_future(self._thread.submit(self._checker.equal, gold, answer))
-        return Grade("answered", answer, judged, bool(equal), equal is None, len(set(found)) > 1)
+        marked = await self._checker.in_background(
+            lambda: self._by_rule(problem, gold, marking, answer)
+        )
+        return Grade(
+            "answered",
+            answer,
+            None if gold is None else await self._judged(problem, gold, marking, answer, marked),
+            None if gold is None else marked.right,
+            marked.timed_out,
+            boxes_differ=len(set(found)) > 1,
+            choice=marked.choice.letter if marked.choice else None,
+        )
 
     def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
         self._checker.close()
+
+    def _by_rule(self, problem: Problem, gold: str | None, marking: Marking, answer: str) -> Mark:
+        if gold is not None:
+            return mark(problem, gold, marking, answer, self._checker)
+        choice = choose(answer, problem.options, self._checker) if problem.options else None
+        return Mark(False, choice=choice)
+
+    async def _judged(
+        self, problem: Problem, gold: str, marking: Marking, answer: str, marked: Mark
+    ) -> bool | None:
+        if self.judge is None:
+            return None
+        if marked.choice:
+            if marked.choice.by != "value":
+                return marked.right
+            # Shown the other options, a judge tends to accept whatever is nearest to this one.
+            gold = problem.options[LETTERS.index(gold)]
+        return await self.judge.accepts(problem, gold, answer, marking.for_the_judge())

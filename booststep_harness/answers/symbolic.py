@@ -1,12 +1,18 @@
 """Compares answers with Math-Verify, in a process that ends itself when one takes too long."""
 
+import asyncio
 import json
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from booststep_harness.errors import BoostStepError
+
+T = TypeVar("T")
 
 TIMEOUT = 5.0
 # Run by its path: with -m, a file in the user's working folder could shadow a library.
@@ -23,15 +29,25 @@ class SymbolicChecker:
         self._timeout = timeout
         self._lock = threading.Lock()
         self._worker: subprocess.Popen[bytes] | None = None
+        # Its own thread: in the default pool, waiting comparisons would hold up name look-ups.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="booststep-symbolic")
 
-    def equal(self, gold: str, answer: str) -> bool | None:
-        """None where the comparison did not end in time."""
+    async def in_background(self, comparing: Callable[[], T]) -> T:
+        """Runs a function that calls `equal`, without stalling the calls in flight."""
+        return await asyncio.wrap_future(self._thread.submit(comparing))
+
+    def equal(
+        self, gold: str, answer: str, absolute: float = 0, relative: float = 0
+    ) -> bool | None:
+        """None where the comparison did not end in time. Tolerances apply to plain numbers."""
         if gold.strip() == answer.strip():
             return True
         with self._lock:
             self._worker = self._worker or self._start()
             assert self._worker.stdin and self._worker.stdout
-            self._worker.stdin.write(json.dumps([gold, answer]).encode() + b"\n")
+            self._worker.stdin.write(
+                json.dumps([gold, answer, absolute, relative]).encode() + b"\n"
+            )
             self._worker.stdin.flush()
             if verdict := self._worker.stdout.readline():
                 return bool(json.loads(verdict))
@@ -39,6 +55,7 @@ class SymbolicChecker:
             return None
 
     def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
         if worker := self._worker:
             worker.kill()  # Frees a thread that is waiting on it with the lock.
         with self._lock:

@@ -1,19 +1,47 @@
-"""Math-Verify's side of SymbolicChecker: a pair per line in, a verdict per line out."""
+"""Math-Verify's side of SymbolicChecker: a comparison per line in, a verdict per line out."""
 
 import faulthandler
 import json
+import re
 import sys
+from contextlib import suppress
+from functools import lru_cache
+from math import isclose, isfinite
+from typing import Any
 
 from math_verify import LatexExtractionConfig, parse, verify
 
+_TINY = 1e-3
 
-def equal(gold: str, answer: str) -> bool:
+
+def equal(gold: str, answer: str, absolute: float = 0, relative: float = 0) -> bool:
+    readings = [(exact, given) for exact in _values(gold) for given in _values(answer)]
+    if readings and (absolute or relative):
+        return any(abs(given - e) <= absolute + relative * abs(e) for e, given in readings)
+    # Math-Verify rounds to six decimals, and so finds any two tiny numbers equal.
+    if readings and all(
+        max(map(abs, p)) < _TINY and not isclose(*p, rel_tol=_TINY) for p in readings
+    ):
+        return False
+    return bool(verify(_parse(gold), _parse(answer), timeout_seconds=None))
+
+
+@lru_cache(256)
+def _parse(text: str) -> Any:
     # Its own timeouts cannot interrupt arithmetic on huge integers, so they are off.
-    parsed_gold, parsed_answer = (
-        parse(rf"\boxed{{{text}}}", [LatexExtractionConfig()], parsing_timeout=None)
-        for text in (gold, answer)
-    )
-    return bool(verify(parsed_gold, parsed_answer, timeout_seconds=None))
+    return parse(rf"\boxed{{{text}}}", [LatexExtractionConfig()], parsing_timeout=None)
+
+
+def _values(text: str) -> list[float]:
+    """The number that this is, if it is one. 25% may mean 25 or 0.25."""
+    number, is_percentage = re.subn(r"\\?%", "", re.split(r"=|\\approx", text)[-1])
+    with suppress(Exception):  # SymPy has many ways to say that it is not a number.
+        # LaTeX has no 4e-05: there it means 4 times e, minus 5.
+        literal = re.fullmatch(r"\s*(-?[\d.]+(?:[eE][-+]?\d+)?)\s*(?:\\[ ,;]|\\text\{.*)*", number)
+        value = float(literal[1] if literal else _parse(number)[0])
+        if isfinite(value):
+            return [value, value / 100] if is_percentage else [value]
+    return []
 
 
 def main(timeout: float) -> None:

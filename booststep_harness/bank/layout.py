@@ -1,11 +1,14 @@
 """The bank file layout: one JSON object per line with `problem`, `Step 1`, `Step 2`, ..."""
 
+import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from booststep_harness.errors import BoostStepError
-from booststep_harness.storage.records import Record, read_records
+from booststep_harness.storage.files import replacing
+from booststep_harness.storage.records import PROBLEM_FIELDS, Record, read_records
 
 _NUMBERED_STEP = re.compile(r"\s*step[\s_-]*(\d+)\W*", re.IGNORECASE)
 
@@ -16,16 +19,24 @@ class Entry(NamedTuple):
 
 
 def read_bank_file(path: Path) -> list[Entry]:
-    entries = [Entry(record.text("problem"), _steps(record)) for record in read_records(path)]
+    entries = [Entry(row.text(*PROBLEM_FIELDS), numbered_steps(row)) for row in read_records(path)]
     if not any(entry.steps for entry in entries):
         raise BoostStepError(
             f"{path} holds no steps. Each line of a bank looks like "
-            '{"problem": "...", "Step 1": "...", "Step 2": "..."}.'
+            '{"problem": "...", "Step 1": "...", "Step 2": "..."}. '
+            "`booststep bank build` makes one from whole solutions."
         )
     return entries
 
 
-def _steps(record: Record) -> tuple[str, ...]:
+def write_bank_file(path: Path, entries: Iterable[Entry]) -> None:
+    with replacing(path) as file:
+        for problem, steps in entries:
+            row = {"problem": problem, **{f"Step {n}": step for n, step in enumerate(steps, 1)}}
+            file.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
+
+
+def numbered_steps(record: Record) -> tuple[str, ...]:
     # The authors' loader takes any key that contains "Step". Tables pad short rows with nulls.
     keys = [
         key

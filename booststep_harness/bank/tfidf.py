@@ -1,7 +1,7 @@
-"""scikit-learn's default TF-IDF with cosine similarity, fitted on the bank's steps."""
+"""scikit-learn's default TF-IDF with cosine similarity, fitted on the texts that it searches."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,10 @@ terms_of = TfidfVectorizer().build_analyzer()
 
 
 class TfidfIndex:
-    def __init__(self, steps: Sequence[str], stored_at: Path) -> None:
-        self._postings = Postings.stored_at(stored_at, lambda: _fit(steps))
-        steps_with_term = np.diff(self._postings.matrix.indptr)
-        self._idf = np.log((1 + len(steps)) / (1 + steps_with_term)) + 1
+    def __init__(self, texts: Iterable[str], stored_at: Path) -> None:
+        self._postings = Postings.stored_at(stored_at, lambda: _fit(texts))
+        matrix = self._postings.matrix
+        self._idf = np.log((1 + matrix.shape[0]) / (1 + np.diff(matrix.indptr))) + 1
 
     def similarities(self, query: str) -> Floats:
         # The vectorizer's own transform spends longer checking its input than this takes in all.
@@ -28,7 +28,7 @@ class TfidfIndex:
         return self._postings.dot(columns, weights / np.linalg.norm(weights))
 
 
-def _fit(steps: Sequence[str]) -> Postings:
+def _fit(texts: Iterable[str]) -> Postings:
     vectorizer = TfidfVectorizer()
-    matrix = vectorizer.fit_transform(steps)
+    matrix = vectorizer.fit_transform(texts)
     return Postings(vectorizer.vocabulary_, csc_array(matrix))

@@ -1,62 +1,52 @@
 """Every benchmark, described once for all hosts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
-from booststep_harness.console import say
-from booststep_harness.errors import BoostStepError
-from booststep_harness.problem import Problem
-from booststep_harness.storage.downloads import Source, local_copy
-from booststep_harness.storage.records import read_records
+from booststep_harness.datasets import multiple_choice, open_answer, sources
+from booststep_harness.datasets.gpqa import gpqa
+from booststep_harness.datasets.own_file import own_questions
+from booststep_harness.datasets.question import Question
+from booststep_harness.errors import BoostStepError, suggest
 
-MATH500 = Source(
-    url="https://media.githubusercontent.com/media/openai/prm800k/"
-    "7ecc794703b2877f63226f2477a49b34f9b25163/prm800k/math_splits/test.jsonl",
-    checksum="sha256:35dc41080a3680858b27fa7e0533d2d547825316fc5dafe5d316f4ccc5a06132",
-    path="math500/test.jsonl",
-)
+__all__ = ["BENCHMARKS", "OWN_FILE", "Question", "load_questions"]
 
-
-@dataclass(frozen=True)
-class Question:
-    """A benchmark's problem with what the grader needs. Strategies see only the problem."""
-
-    task: str
-    id: str
-    problem: Problem
-    gold: str
-
-
-@dataclass(frozen=True)
-class Benchmark:
-    locate: Callable[[], Path]
-    id_field: str
-
-
-def _published(source: Source) -> Path:
-    if (copy := local_copy(source.path)) is None:
-        return source.fetch()
-    if not source.matches(copy.read_bytes()):
-        say(f"Using {copy} from BOOSTSTEP_DATA. It differs from the published {source.url}")
-    return copy
-
-
-BENCHMARKS = {
-    "math500": Benchmark(lambda: _published(MATH500), id_field="unique_id"),
-    "booststep_demo": Benchmark(lambda: Path(__file__).with_name("demo.jsonl"), id_field="id"),
+OWN_FILE = "booststep_file"
+# A name that lm-eval already has gets our prefix.
+BENCHMARKS: dict[str, Callable[[str], Iterable[Question]]] = {
+    "math500": open_answer.math500,
+    "math500_level5": partial(open_answer.math500, level="5"),
+    "amc12": partial(multiple_choice.lettered, sources.AMC12),
+    "amc10": multiple_choice.amc10,
+    "amc10_published": multiple_choice.amc10_published,
+    "aqua": partial(multiple_choice.lettered, sources.AQUA),
+    "mathbench_college": partial(multiple_choice.lettered, sources.MATHBENCH_COLLEGE),
+    "mathbench_high": partial(multiple_choice.lettered, sources.MATHBENCH_HIGH),
+    "olympiadbench": open_answer.olympiadbench,
+    "aime23": partial(open_answer.aime, 2023),
+    "booststep_aime24": partial(open_answer.aime, 2024),
+    "booststep_aime25": partial(open_answer.aime, 2025),
+    "theoremqa": open_answer.theoremqa,
+    "gpqa_diamond": partial(gpqa, "diamond"),
+    "gpqa_main": partial(gpqa, "main"),
+    "booststep_demo": open_answer.demo,
 }
 
 
-def load_questions(task: str) -> list[Question]:
-    benchmark = BENCHMARKS[task]
-    path = benchmark.locate()
-    questions = [
-        Question(
-            task, row.text(benchmark.id_field), Problem(row.text("problem")), row.text("answer")
-        )
-        for row in read_records(path)
-    ]
+def load_questions(task: str, own_file: str | None = None) -> list[Question]:
+    if task == OWN_FILE:
+        if not own_file:
+            raise BoostStepError(
+                f"{OWN_FILE} needs your file: add questions=FILE to the options, "
+                "or set BOOSTSTEP_QUESTIONS."
+            )
+        questions = list(own_questions(Path(own_file).expanduser(), task))
+    elif task in BENCHMARKS:
+        questions = list(BENCHMARKS[task](task))
+    else:
+        raise BoostStepError(f"Unknown task '{task}'. {suggest(task, [*BENCHMARKS, OWN_FILE])}")
     if not questions:
-        raise BoostStepError(f"{path} holds no problems. Replace or delete it.")
+        holder = own_file if task == OWN_FILE else f"The copy of {task} in BOOSTSTEP_DATA"
+        raise BoostStepError(f"{holder} holds no problems. Replace the file.")
     return questions

@@ -59,6 +59,16 @@ class Caller:
         # Shielded, so that a call that is being paid for is recorded even if its asker gives up.
         return await asyncio.shield(self._calls[request.key])
 
+    def gives_one_reply_to(self, request: Request) -> bool:
+        """Whether that is certain already, whatever its `n`."""
+        is_new = request.key not in self._calls and request.key not in self._stored
+        return is_new and not self._backend.takes_n
+
+    async def drain(self) -> None:
+        """Waits for calls whose asker has failed. They are paid for, so they are worth keeping."""
+        while pending := [call for call in self._calls.values() if not call.done()]:
+            await asyncio.gather(*pending, return_exceptions=True)
+
     async def _call_once(self, request: Request) -> Call:
         stored = self._stored.pop(request.key, None)
         reply = _STORED_REPLY.validate_python(stored) if stored else await self._retrying(request)
@@ -105,10 +115,11 @@ class Caller:
     def _record(self, request: Request, reply: Reply, seconds: float) -> None:
         if reply.finish == "overflow":
             return  # It cost nothing, and the run may be resumed with a larger context.
+        withheld = {"messages": None} if request.private else {}
         self._journal.append(
             {
                 "key": request.key,
-                "request": request.as_record(),
+                "request": {**request.as_record(), **withheld},
                 "reply": asdict(reply),
                 "finished_at": round(time.time(), 3),
                 "seconds": round(seconds, 3),

@@ -31,6 +31,8 @@ class Request:
     max_tokens: int
     stop: tuple[str, ...] = ()
     sample: int = 0  # Tells apart requests that are meant to be drawn separately.
+    n: int = 1  # The most replies wanted. A backend may give fewer.
+    private: bool = False  # The messages must not be stored.
 
     def as_record(self) -> dict[str, Any]:
         """The fields of the key. One added later must be left out while it has its default."""
@@ -41,6 +43,7 @@ class Request:
             "max_tokens": self.max_tokens,
             "stop": self.stop,
             "sample": self.sample,
+            **({"n": self.n} if self.n > 1 else {}),
         }
 
     @cached_property
@@ -70,6 +73,7 @@ class Reply:
     served_model: str
     thinking: str = ""
     refused_parameters: tuple[str, ...] = ()
+    others: tuple["Reply", ...] = ()  # The rest of `n` replies. This one holds the tokens of all.
 
     @property
     def cut_off(self) -> bool:
@@ -77,6 +81,10 @@ class Reply:
 
 
 class Backend(Protocol):
+    @property
+    def takes_n(self) -> bool:
+        """False once it is known that every request gets a single reply."""
+
     async def complete(self, request: Request) -> Reply:
         """One attempt. It fails with one of the errors below."""
 

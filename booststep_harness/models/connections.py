@@ -1,21 +1,23 @@
-"""Builds the solver's and the judge's backends from the settings."""
+"""Builds the backends from the settings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from booststep_harness.errors import BoostStepError
+from booststep_harness.errors import BoostStepError, suggest
+from booststep_harness.models.batch_backend import BatchBackend, HostModels
 from booststep_harness.models.caller import Caller
 from booststep_harness.models.chat import Backend
 from booststep_harness.models.endpoints import Endpoint, solver_endpoint
 from booststep_harness.models.limiter import Limiter
 from booststep_harness.models.openai_backend import OpenAIBackend
-from booststep_harness.models.prices import Pricing, fixed_prices, list_prices
-from booststep_harness.settings import Settings
+from booststep_harness.models.prices import Pricing, fixed_prices, list_prices, unknown_prices
+from booststep_harness.settings import OUR_BACKENDS, Settings
 from booststep_harness.storage.journal import Journal
 
 MOST_CALLS_IN_FLIGHT = 256
 LOCAL_BATCH_SIZE = 32
-# The in-process backend forms its own batches, and does that best when it sees every waiting call.
+# In-process backends form their own batches, and do that best when they see every waiting call.
 _NO_LIMIT = 1_000_000
 
 
@@ -24,6 +26,8 @@ class Connection:
     backend: Backend
     limiter: Limiter
     pricing: Pricing
+    # What the thread that waits for the run must keep calling, for calls to be answered.
+    serve: Callable[[], None] | None = None
 
     def recording_in(self, journal: Journal, settings: Settings) -> Caller:
         return Caller(
@@ -36,30 +40,51 @@ class Connection:
         )
 
 
-def check_solver(settings: Settings) -> None:
+def check_solver(settings: Settings, host: HostModels | None) -> None:
     """Fails at once where connect_solver would fail for want of a key or a package."""
     if settings.backend == "openai":
         solver_endpoint(settings)
-    elif missing := [
-        name for name in ("torch", "transformers", "accelerate") if not find_spec(name)
-    ]:
+        return
+    if settings.backend not in OUR_BACKENDS:
+        known = [*OUR_BACKENDS, *(host.names() if host else ())]
+        if settings.backend not in known:
+            raise BoostStepError(
+                f"Unknown backend '{settings.backend}'. {suggest(settings.backend, known)}"
+            )
+    if "model" not in settings.model_fields_set:
+        raise BoostStepError(
+            f"backend={settings.backend} needs a model: add model=NAME, with a Hugging Face name "
+            "such as HuggingFaceTB/SmolLM2-360M-Instruct or a folder."
+        )
+    missing = [name for name in ("torch", "transformers", "accelerate") if not find_spec(name)]
+    if settings.backend == "transformers" and missing:
         raise BoostStepError(
             f"backend=transformers needs {', '.join(missing)}. Install the 'local' extra: "
             "pip install '.[local]' in a clone of booststep-harness."
         )
 
 
-def connect_solver(settings: Settings) -> Connection:
-    given = None
-    if settings.price_in is not None and settings.price_out is not None:
-        given = fixed_prices(settings.price_in, settings.price_out)
+def given_prices(settings: Settings) -> Pricing | None:
+    if settings.price_in is None or settings.price_out is None:
+        return None
+    return fixed_prices(settings.price_in, settings.price_out)
+
+
+def connect_solver(settings: Settings, host: HostModels | None) -> Connection:
+    given = given_prices(settings)
     if settings.backend == "openai":
         return connect_endpoint(solver_endpoint(settings), settings, given)
+    unlimited = Limiter(_NO_LIMIT, window=_NO_LIMIT)
+    if host and settings.backend not in OUR_BACKENDS:
+        model = host.load(settings)
+        batches = BatchBackend(model)
+        unstated = fixed_prices(0, 0) if model.is_local else unknown_prices
+        return Connection(batches, unlimited, given or unstated, batches.serve)
 
     from booststep_harness.models.transformers_backend import TransformersBackend
 
     backend = TransformersBackend(settings, settings.concurrency or LOCAL_BATCH_SIZE)
-    return Connection(backend, Limiter(_NO_LIMIT, window=_NO_LIMIT), given or fixed_prices(0, 0))
+    return Connection(backend, unlimited, given or fixed_prices(0, 0))
 
 
 def connect_endpoint(

@@ -1,7 +1,7 @@
 """Decides which server a model lives on, and which key may be sent there."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from booststep_harness.errors import BoostStepError
@@ -39,6 +39,25 @@ def solver_endpoint(settings: Settings) -> Endpoint:
             f"  set {endpoint.key_variable} (or add base_url=URL for a server of your own), or\n"
             "  install the 'local' extra and run a model on this machine, with\n"
             "  --model_args backend=transformers,model=HuggingFaceTB/SmolLM2-360M-Instruct"
+        )
+    return endpoint
+
+
+def critic_endpoint(settings: Settings) -> Endpoint | None:
+    """The solver's server unless another is named. None for the solver itself, in process."""
+    if settings.critic_base_url is None:
+        if settings.backend == "openai":
+            return replace(solver_endpoint(settings), model_setting="critic_model")
+        if settings.critic_model == settings.model:
+            return None
+    endpoint = _resolve(
+        settings.critic_base_url, "critic_base_url", "BOOSTSTEP_CRITIC_API_KEY", "critic_model"
+    )
+    if endpoint.lacks_key:
+        raise BoostStepError(
+            f"There is no key for the critic, {settings.critic_model} at {endpoint.url}.\n"
+            "Set OPENAI_API_KEY or BOOSTSTEP_CRITIC_API_KEY, or name its server with "
+            f"critic_base_url, or let the solver be its own with critic_model={settings.model}"
         )
     return endpoint
 

@@ -1,11 +1,12 @@
 """The model as a strategy sees it."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from booststep_harness.models.caller import Caller
 from booststep_harness.models.chat import Message, Reply, Request
-from booststep_harness.models.usage import Usage
+from booststep_harness.models.usage import Call, Usage
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Model:
     name: str
     temperature: float
     max_tokens: int
+    private: bool = False  # Its prompts are not stored.
+    critic: "Model | None" = None  # Set for a strategy that has `uses_critic`.
     # Not copied by dataclasses.replace, so each copy meters only its own calls.
     usage: Usage = field(default_factory=Usage, init=False)
 
@@ -24,9 +27,44 @@ class Model:
 
         `stop` only saves tokens. A backend may be unable to use it, so cut the reply as well.
         """
-        request = Request(
-            self.name, list(messages), self.temperature, self.max_tokens, tuple(stop), sample
+        return (await self.call(messages, stop, sample)).reply
+
+    async def draw(
+        self, messages: Sequence[Message], samples: range, stop: Sequence[str] = ()
+    ) -> list[Reply]:
+        """A reply for each sample number. Where the server allows, the prompt is paid for once."""
+        request = self._request(messages, stop, samples[0], n=len(samples))
+
+        async def singly(numbers: range) -> list[Reply]:
+            return await asyncio.gather(*(self.ask(messages, stop, sample) for sample in numbers))
+
+        if self.caller.gives_one_reply_to(request):
+            first, rest = await asyncio.gather(self._metered(request), singly(samples[1:]))
+            return [first.reply, *rest]
+        reply = (await self._metered(request)).reply
+        return [reply, *reply.others, *await singly(samples[1 + len(reply.others) :])]
+
+    async def call(
+        self, messages: Sequence[Message], stop: Sequence[str] = (), sample: int = 0
+    ) -> Call:
+        """As `ask`, with the reply's cost and whether it was a stored one."""
+        return await self._metered(self._request(messages, stop, sample))
+
+    def _request(
+        self, messages: Sequence[Message], stop: Sequence[str], sample: int, n: int = 1
+    ) -> Request:
+        return Request(
+            self.name,
+            list(messages),
+            self.temperature,
+            self.max_tokens,
+            tuple(stop),
+            sample,
+            n,
+            self.private,
         )
+
+    async def _metered(self, request: Request) -> Call:
         call = await self.caller.call(request)
         self.usage.add(call)
-        return call.reply
+        return call

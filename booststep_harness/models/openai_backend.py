@@ -20,8 +20,14 @@ from booststep_harness.models.chat import (
     without_system_role,
 )
 from booststep_harness.models.endpoints import Endpoint
-from booststep_harness.models.openai_replies import Completion
-from booststep_harness.models.thinking import CLOSE, OPEN, split_thinking
+from booststep_harness.models.openai_replies import Choice, Completion
+from booststep_harness.models.thinking import (
+    CLOSE,
+    OPEN,
+    billed_with,
+    split_thinking,
+    stopped_while_thinking,
+)
 from booststep_harness.storage.text import encodable
 
 _CONNECT_TIMEOUT = 10
@@ -32,6 +38,7 @@ _INSTEAD_OF = {
     "stop": "its replies are cut after they arrive",
     "system": "the instructions open the first turn",
 }
+_INSTEAD_OF_N = "each sample is a call of its own"
 # Local servers take keys such as "none" or "EMPTY", which a solution may use as words.
 _SHORTEST_SECRET = 12
 
@@ -54,15 +61,16 @@ class OpenAIBackend:
         self._prompt_opens_thinking = False
         self._refused: set[str] = set()
 
+    @property
+    def takes_n(self) -> bool:
+        return "n" not in self._refused
+
     async def complete(self, request: Request) -> Reply:
         # A stop string would fire inside thinking, so the first reply has to show there is none.
         use_stop = bool(request.stop) and self._has_worked and not self._thinks
         reply = await self._send(request, use_stop)
-        if use_stop and reply.thinking and not reply.text and not reply.cut_off:
-            whole = await self._send(request, use_stop=False)
-            return replace(
-                whole, tokens=reply.tokens and whole.tokens and reply.tokens + whole.tokens
-            )
+        if use_stop and any(map(stopped_while_thinking, [reply, *reply.others])):
+            return billed_with(reply, await self._send(request, use_stop=False))
         return reply
 
     async def close(self) -> None:
@@ -77,20 +85,24 @@ class OpenAIBackend:
             sent = {*body, body["messages"][0]["role"]}
             refusable = [name for name in _INSTEAD_OF if name in sent]
             if name := openai_errors.refused_parameter(error, refusable):
-                self._stop_sending(name, request.model)
+                self._stop_sending(name, _INSTEAD_OF[name], request.model)
                 return await self._send(request, use_stop, limit_tokens)
             if openai_errors.overflows_context(error):
                 # vLLM and SGLang count max_tokens against the context. Left out, they fit it in.
                 if limit_tokens:
                     return await self._send(request, use_stop, limit_tokens=False)
                 return Reply("", "overflow", Tokens(), request.model)
+            if "n" in body and openai_errors.may_refuse_n(error):
+                reply = await self._send(replace(request, n=1), use_stop, limit_tokens)
+                self._stop_sending("n", _INSTEAD_OF_N, request.model)
+                return replace(reply, refused_parameters=tuple(sorted(self._refused)))
             raise await self._explain(error, request.model) from None
         except openai.APIConnectionError as error:
             # The aiohttp transport reports a dropped connection as a timeout too.
             if time.monotonic() - started >= self._timeout:
                 raise Overloaded(f"no reply within timeout={self._timeout:g} seconds") from None
             raise self._try_again(f"the connection failed ({error.__cause__ or error})") from None
-        return await self._read(content, request.model)
+        return await self._read(content, request.model, body.get("n", 1))
 
     def _body(self, request: Request, use_stop: bool, limit_tokens: bool) -> dict[str, Any]:
         messages = request.messages
@@ -104,14 +116,16 @@ class OpenAIBackend:
             body[name] = request.max_tokens
         if use_stop:
             body["stop"] = request.stop
+        if request.n > 1:
+            body["n"] = request.n
         return {name: value for name, value in body.items() if name not in self._refused}
 
-    def _stop_sending(self, parameter: str, model: str) -> None:
+    def _stop_sending(self, parameter: str, instead: str, model: str) -> None:
         if parameter not in self._refused:
             self._refused.add(parameter)
-            say(f"{model} refuses '{parameter}', so {_INSTEAD_OF[parameter]}. Results record this.")
+            say(f"{model} refuses '{parameter}', so {instead}. Results record this.")
 
-    async def _read(self, content: bytes, model: str) -> Reply:
+    async def _read(self, content: bytes, model: str, n: int) -> Reply:
         try:
             completion = Completion.read(content)
         except ValueError:
@@ -119,16 +133,22 @@ class OpenAIBackend:
         served_model = completion.model or model
         if not self._has_worked:
             await self._refuse_substitute(model, served_model)
-        text = self._storable(completion.content)
+        self._has_worked = True
+        if n > 1 and len(completion.choices) == 1:  # Ollama, for one, ignores it.
+            self._stop_sending("n", _INSTEAD_OF_N, model)
+        first, *others = (self._reply(choice, served_model) for choice in completion.choices[:n])
+        return replace(first, tokens=completion.tokens, others=tuple(others))
+
+    def _reply(self, choice: Choice, served_model: str) -> Reply:
+        text = self._storable(choice.content)
         self._prompt_opens_thinking |= CLOSE in text and OPEN not in text
         thinking, text = split_thinking(
-            text, opened_by_prompt=self._prompt_opens_thinking and completion.finish != "stop"
+            text, opened_by_prompt=self._prompt_opens_thinking and choice.finish != "stop"
         )
-        thinking = self._storable(completion.reasoning) + thinking
+        thinking = self._storable(choice.reasoning) + thinking
         self._thinks |= bool(thinking)
-        self._has_worked = True
         refused = tuple(sorted(self._refused))
-        return Reply(text, completion.finish, completion.tokens, served_model, thinking, refused)
+        return Reply(text, choice.finish, None, served_model, thinking, refused)
 
     def _storable(self, text: str) -> str:
         key = self._endpoint.key or ""

@@ -29,8 +29,16 @@ def refused_parameter(error: openai.APIStatusError, candidates: list[str]) -> st
         return None
     if error.param in candidates:
         return error.param
+    if error.param == "n":
+        return None
     words = re.findall(r"\w+", error.message.lower())
     return next((name for name in candidates if name in words), None)
+
+
+def may_refuse_n(error: openai.APIStatusError) -> bool:
+    """Servers word this refusal in many ways, so only a call without `n` can confirm it."""
+    about_choices = error.status_code == 500 and "choice" in error.message
+    return error.status_code in _INVALID_REQUEST or about_choices
 
 
 def names_no_model(error: openai.APIStatusError) -> bool:

@@ -22,9 +22,27 @@ class _Message(BaseModel):
     reasoning: str | None = None
 
 
-class _Choice(BaseModel):
+class Choice(BaseModel):
     message: _Message
     finish_reason: str | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        explained = self.reasoning or self.message.refusal or self.finish != "stop"
+        has_reply = self.message.content is not None or bool(explained)
+        return has_reply and self.finish_reason not in _SERVER_GAVE_UP
+
+    @property
+    def content(self) -> str:
+        return self.message.content or self.message.refusal or ""
+
+    @property
+    def reasoning(self) -> str:
+        return self.message.reasoning_content or self.message.reasoning or ""
+
+    @property
+    def finish(self) -> Finish:
+        return _FINISH.get(self.finish_reason, "stop")
 
 
 class _PromptDetails(BaseModel):
@@ -40,7 +58,7 @@ class _Usage(BaseModel):
 class Completion(BaseModel):
     """The client's own types accept any shape without checking it, so they cannot do this job."""
 
-    choices: list[_Choice] = Field(min_length=1)
+    choices: list[Choice] = Field(min_length=1)
     usage: _Usage | None = None
     model: str | None = None
 
@@ -48,27 +66,10 @@ class Completion(BaseModel):
     def read(cls, body: bytes) -> "Completion":
         """Raises ValueError for a body that says nothing about what the model would answer."""
         completion = cls.model_validate(json.loads(body))
-        choice = completion.choices[0]
-        explained = completion.reasoning or choice.message.refusal or completion.finish != "stop"
-        if choice.finish_reason in _SERVER_GAVE_UP or (
-            choice.message.content is None and not explained
-        ):
+        whole = [choice for choice in completion.choices if choice.is_whole]
+        if not whole:
             raise ValueError("the server gave up on the reply")
-        return completion
-
-    @property
-    def content(self) -> str:
-        message = self.choices[0].message
-        return message.content or message.refusal or ""
-
-    @property
-    def reasoning(self) -> str:
-        message = self.choices[0].message
-        return message.reasoning_content or message.reasoning or ""
-
-    @property
-    def finish(self) -> Finish:
-        return _FINISH.get(self.choices[0].finish_reason, "stop")
+        return completion.model_copy(update={"choices": whole})
 
     @property
     def tokens(self) -> Tokens | None:

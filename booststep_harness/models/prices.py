@@ -14,6 +14,10 @@ def fixed_prices(per_million_in: float, per_million_out: float) -> Pricing:
     return lambda _, tokens: (tokens.input * per_million_in + tokens.output * per_million_out) / 1e6
 
 
+def unknown_prices(_model: str, _tokens: Tokens) -> None:
+    return None
+
+
 def list_prices(url: str) -> Pricing:
     """The prices of the provider at this URL. A gateway to an OpenAI model gets OpenAI's."""
 

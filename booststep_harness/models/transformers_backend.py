@@ -17,6 +17,8 @@ _MOST_PADDING = 1.5
 
 
 class TransformersBackend:
+    takes_n = False
+
     def __init__(self, settings: Settings, batch_size: int) -> None:
         self._model = LocalModel(settings)
         self._batch_size = batch_size

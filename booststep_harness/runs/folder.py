@@ -13,7 +13,6 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from booststep_harness import __version__
 from booststep_harness.errors import BoostStepError
 from booststep_harness.storage.digest import digest
 from booststep_harness.storage.files import home, replacing, writing_to
@@ -22,8 +21,10 @@ from booststep_harness.storage.journal import Journal
 FORMAT_VERSION = 1
 DEFAULT_PARENT = "booststep_runs"
 _MANIFEST = "run.json"
-_CALLS_OF = {"solver": "calls.jsonl", "judge": "judge_calls.jsonl"}
+_CALLS_OF = {"solver": "calls.jsonl", "judge": "judge_calls.jsonl", "critic": "critic_calls.jsonl"}
 _LONGEST_NAME = 60
+# A stored identity that lacks one of these was made with this value.
+_IMPLIED = {"query": "first_try", "rank": 1, "prompts": None}
 
 
 class RunFolder:
@@ -116,12 +117,13 @@ class RunFolder:
             raise BoostStepError(
                 f"{self.path} has format version {version}. Upgrade booststep-harness to open it."
             )
-        if stored != self._identity and self.has_calls:
-            changes = [
-                f"  {name} was {stored.get(name, 'unused')} and is now {value}"
-                for name, value in self._identity.items()
-                if stored.get(name) != value
-            ]
+        stored = {**_IMPLIED, **stored}
+        changes = [
+            f"  {name} was {stored.get(name, 'unused')} and is now {value}"
+            for name, value in self._identity.items()
+            if stored.get(name) != value
+        ]
+        if changes and self.has_calls:
             lines = [f"{self.path} holds a run with other settings:", *changes]
             raise BoostStepError(
                 "\n".join([*lines, "Use the old ones to resume it, or choose another run_dir."])
@@ -130,7 +132,6 @@ class RunFolder:
     def _write_manifest(self, summary: dict[str, Any], finished: bool) -> None:
         manifest = {
             "format_version": FORMAT_VERSION,
-            "written_by": __version__,
             "finished": finished,
             "identity": self._identity,
             **summary,

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import wait
 from typing import Any, TypeVar
 
@@ -20,10 +20,14 @@ class BackgroundLoop:
         )
         self._thread.start()
 
-    def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+    def wait_for(
+        self, work: Coroutine[Any, Any, T], meanwhile: Callable[[], None] | None = None
+    ) -> T:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         while not future.done():
-            wait([future], timeout=_SECONDS_BETWEEN_SIGNAL_CHECKS)
+            if meanwhile:
+                meanwhile()
+            wait([future], timeout=0 if meanwhile else _SECONDS_BETWEEN_SIGNAL_CHECKS)
         return future.result()
 
     def cancel_all(self) -> None:

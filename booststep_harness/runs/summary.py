@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from booststep_harness.answers.choices import has_duplicates
 from booststep_harness.answers.grading import Grade
 from booststep_harness.datasets import Question
-from booststep_harness.models.endpoints import solver_endpoint
+from booststep_harness.models.endpoints import critic_endpoint, solver_endpoint
 from booststep_harness.problem import Solution
-from booststep_harness.settings import Settings
+from booststep_harness.settings import OUR_BACKENDS, Settings
 from booststep_harness.storage.digest import digest
 from booststep_harness.strategies.strategy import Strategy
 
-_SHAPING_EVERY_ANSWER = ("strategy", "model", "backend", "temperature", "max_tokens")
+_SHAPING_EVERY_ANSWER = ("strategy", "model", "backend", "temperature", "max_tokens", "prompts")
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,25 @@ class Result:
 def identity(settings: Settings, strategy: Strategy) -> dict[str, Any]:
     """What must stay the same on resuming. Data counts by its content, wherever it has moved."""
     names = [*_SHAPING_EVERY_ANSWER, *strategy.options]
-    if settings.backend == "transformers":
+    if settings.backend != "openai":
         names.append("dtype")
-    checksums = {name: facts["checksum"] for name, facts in strategy.resources().items()}
+    if settings.backend not in OUR_BACKENDS:
+        names.append("backend_args")
+    checksums = {name: facts["checksum"] for name, facts in strategy.resources.items()}
     return {name: checksums.get(name, getattr(settings, name)) for name in names}
 
 
 def settings_in_effect(settings: Settings, strategy: Strategy) -> dict[str, Any]:
     names = {*identity(settings, strategy), "concurrency", "price_in", "price_out"}
-    if settings.backend == "transformers":
-        return settings.model_dump(include={*names, "device", "trust_remote_code"})
-    chosen = settings.model_dump(include={*names, "max_attempts", "timeout"})
-    return {**chosen, "base_url": solver_endpoint(settings).url}
+    urls = {}
+    if settings.backend == "openai":
+        names |= {"max_attempts", "timeout"}
+        urls["base_url"] = solver_endpoint(settings).url
+    else:
+        names |= {"device", "trust_remote_code"}
+    if strategy.uses_critic and (critic := critic_endpoint(settings)):
+        urls["critic_base_url"] = critic.url
+    return {**settings.model_dump(include=names), **urls}
 
 
 def summarise_tasks(results: Sequence[Result]) -> dict[str, dict[str, Any]]:
@@ -46,13 +54,14 @@ def summarise_tasks(results: Sequence[Result]) -> dict[str, dict[str, Any]]:
 
 
 def _summarise(results: Sequence[Result]) -> dict[str, Any]:
+    questions = [result.question for result in results]
     solutions = [result.solution for result in results]
     steps = [step for solution in solutions for step in solution.steps]
     guided = sum(step.example is not None for step in steps)
     outcomes = Counter(result.grade.outcome for result in results)
     return {
         "problems": len(results),
-        "problems_checksum": digest([(r.question.problem.text, r.question.gold) for r in results]),
+        "problems_checksum": digest([(q.problem.statement, q.gold) for q in questions]),
         "unanswered": outcomes["unanswered"],
         "truncated": outcomes["truncated"],
         "steps": len(steps),
@@ -61,5 +70,6 @@ def _summarise(results: Sequence[Result]) -> dict[str, Any]:
         "final_answer_requests": sum(solution.stalled is not None for solution in solutions),
         "excluded_bank_problems": sum(len(s.excluded_bank_problems) for s in solutions),
         "boxes_differ": sum(result.grade.boxes_differ for result in results),
+        "duplicate_options": sum(has_duplicates(q.problem.options) for q in questions),
         "symbolic_timeouts": sum(result.grade.symbolic_timed_out for result in results),
     }

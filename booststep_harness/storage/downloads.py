@@ -4,14 +4,18 @@ import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import requests
+from tqdm import tqdm
 
 from booststep_harness.console import say
 from booststep_harness.errors import BoostStepError
 from booststep_harness.storage.files import home, replacing
 
 _CONNECT_AND_READ_TIMEOUTS = (10, 60)
+_CHUNK = 1 << 20
+_SECONDS_BEFORE_A_PROGRESS_BAR = 3
 
 
 @dataclass(frozen=True)
@@ -25,39 +29,52 @@ class Source:
         stored = home() / "downloads" / self.path
         path = local_copy(self.path) or stored
         if not path.is_file():
-            content = self._download(stored)
             with replacing(stored) as file:
-                file.write(content)
-        elif not self.matches(path.read_bytes()):
+                if cause := self._download(file):
+                    raise BoostStepError(
+                        f"Could not download {self.url}: {cause}.\n"
+                        f"Try again, or fetch it another way and save it as {stored}"
+                    )
+        elif not self.matches(path):
             raise BoostStepError(
                 f"{path} is not the published file: its checksum is not {self.checksum}.\n"
                 f"Delete it, or replace it with {self.url}"
             )
         return path
 
-    def matches(self, content: bytes) -> bool:
-        kind, expected = self.checksum.split(":")
-        if kind == "git-blob":
-            return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest() == expected
-        return hashlib.sha256(content).hexdigest() == expected
+    def any_edition(self) -> Path:
+        """The user's copy even if it differs from the published file, and says so if it does."""
+        if (copy := local_copy(self.path)) is None:
+            return self.fetch()
+        if not self.matches(copy):
+            say(f"Using {copy} from BOOSTSTEP_DATA. It differs from the published {self.url}")
+        return copy
 
-    def _download(self, destination: Path) -> bytes:
+    def matches(self, path: Path) -> bool:
+        kind, expected = self.checksum.split(":")
+        is_blob = kind == "git-blob"
+        hashed = hashlib.sha1(b"blob %d\0" % path.stat().st_size) if is_blob else hashlib.sha256()
+        with path.open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                hashed.update(chunk)
+        return hashed.hexdigest() == expected
+
+    def _download(self, file: BinaryIO) -> str | None:
+        """What went wrong, if anything did."""
         say(f"Downloading {self.url}")
         try:
-            response = requests.get(self.url, timeout=_CONNECT_AND_READ_TIMEOUTS)
+            with requests.get(self.url, timeout=_CONNECT_AND_READ_TIMEOUTS, stream=True) as reply:
+                if not reply.ok:
+                    return f"the server answered HTTP {reply.status_code}"
+                with tqdm(unit="B", unit_scale=True, delay=_SECONDS_BEFORE_A_PROGRESS_BAR) as bar:
+                    for chunk in reply.iter_content(_CHUNK):
+                        bar.update(file.write(chunk))
         except requests.RequestException as error:
-            cause = f"the connection failed ({type(error).__name__})"
-        else:
-            if not response.ok:
-                cause = f"the server answered HTTP {response.status_code}"
-            elif not self.matches(response.content):
-                cause = f"what arrived does not have the checksum {self.checksum}"
-            else:
-                return response.content
-        raise BoostStepError(
-            f"Could not download {self.url}: {cause}.\n"
-            f"Try again, or fetch it another way and save it as {destination}"
-        )
+            return f"the connection failed ({type(error).__name__})"
+        file.flush()
+        if not self.matches(Path(file.name)):
+            return f"what arrived does not have the checksum {self.checksum}"
+        return None
 
 
 def local_copy(relative_path: str) -> Path | None:

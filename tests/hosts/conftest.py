@@ -18,7 +18,8 @@ def evaluate(monkeypatch):
     monkeypatch.setattr(evaluator, "add_env_info", lambda results: None)
 
     def evaluate(model_args, model="booststep", tasks=("booststep_demo",), **arguments):
-        manager = TaskManager(include_defaults=False)
+        metadata = model_args if isinstance(model_args, dict) else None
+        manager = TaskManager(include_defaults=False, metadata=metadata)
         return evaluator.simple_evaluate(
             model=model, model_args=model_args, tasks=list(tasks), task_manager=manager, **arguments
         )

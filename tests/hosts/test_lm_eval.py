@@ -10,6 +10,7 @@ from lm_eval.api.model import LM
 from lm_eval.api.registry import get_model
 from lm_eval.tasks import TaskManager
 
+from booststep_harness.datasets import BENCHMARKS, OWN_FILE
 from booststep_harness.errors import BoostStepError
 from booststep_harness.settings import Settings
 
@@ -130,8 +131,8 @@ def test_a_task_with_another_grader_is_refused_before_any_call(
         "doc_to_text": "q",
         "doc_to_target": "a",
     }
-    with pytest.raises(BoostStepError, match=r"cannot run theirs.*math500"):
-        evaluate(always_right, tasks=[task])
+    with pytest.raises(BoostStepError, match=r"(?s)cannot run theirs.*math500"):
+        evaluate(always_right, tasks=["booststep_demo", task])
     assert server.requests == []
 
 
@@ -154,7 +155,7 @@ def test_stock_models_and_tasks_are_untouched():
     stock = TaskManager.__new__(TaskManager)
     TaskManager.__init__.__wrapped__(stock)
     ours = set(TaskManager(include_defaults=False).all_tasks)
-    assert ours == {"math500", "booststep_demo"}
+    assert ours == {*BENCHMARKS, OWN_FILE, "booststep_table1"}
     assert "gsm8k" in stock.all_tasks and not ours & set(stock.all_tasks)
 
 

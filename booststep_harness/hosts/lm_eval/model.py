@@ -8,15 +8,21 @@ from lm_eval.api.model import LM
 from lm_eval.utils import simple_parse_args_string
 
 from booststep_harness.console import say
-from booststep_harness.datasets import BENCHMARKS, Question
 from booststep_harness.errors import BoostStepError
-from booststep_harness.hosts.lm_eval.tasks import GradedText, prompt
-from booststep_harness.problem import Problem
-from booststep_harness.runs import Run, check_before_running, resume_option
+from booststep_harness.hosts.lm_eval.backend import LmEvalModels
+from booststep_harness.hosts.lm_eval.requests import (
+    NEEDS_LIKELIHOODS,
+    check_task,
+    options_in,
+    question_for,
+    refusal,
+    response_to,
+    stock_instruction,
+)
+from booststep_harness.runs import Run, check_before_running
 from booststep_harness.settings import Settings, load_settings
 
 _DEVICE_WHEN_NONE_IS_GIVEN = "cuda:0"
-_OPTION_FOR_GEN_KWARG = {"temperature": "temperature", "max_gen_toks": "max_tokens"}
 
 
 class BoostStepLM(LM):  # type: ignore[misc]
@@ -29,7 +35,8 @@ class BoostStepLM(LM):  # type: ignore[misc]
             )
         self._options = options
         self._summary: dict[str, Any] = {}
-        check_before_running(load_settings(options))
+        self._stock_instructions: dict[str, str] = {}
+        check_before_running(load_settings(options), LmEvalModels())
 
     @classmethod
     def create_from_arg_string(
@@ -43,30 +50,37 @@ class BoostStepLM(LM):  # type: ignore[misc]
     ) -> "BoostStepLM":
         """lm-eval adds --device and --batch_size, with their defaults, to every model's options."""
         flags, options = additional_config or {}, {}
-        if load_settings(arg_dict).backend == "transformers":
+        if load_settings(arg_dict).backend != "openai":
             if flags.get("device") not in (None, _DEVICE_WHEN_NONE_IS_GIVEN):
                 options["device"] = flags["device"]
             if (size := str(flags.get("batch_size"))).isdigit() and int(size) > 1:
                 options["concurrency"] = size
         return cls(**{**options, **arg_dict})
 
+    def preview_tasks(self, tasks: Mapping[str, Any], system_instruction: str) -> None:
+        """Called before any request. lm-eval shows a model only one kind of request at a time."""
+        for name, task in tasks.items():
+            check_task(name, task.OUTPUT_TYPE, getattr(task, "features", None) or ())
+            self._stock_instructions[name] = stock_instruction(name, task, system_instruction)
+
     def generate_until(self, requests: list[Any]) -> list[str]:
-        questions = [_question(request) for request in requests]
-        distinct = list(dict.fromkeys(questions))
-        with Run(self._settings_for(requests)) as run:
-            results = run.evaluate(distinct)
+        questions = [question_for(request, self._stock_instructions) for request in requests]
+        settings = self._settings_for(requests)
+        if stock := sorted({question.task for question in questions if question.gold is None}):
+            say(
+                "Stock tasks are scored by their own graders. The strategy writes the prompts, so "
+                "their few-shot examples are not shown, whatever lm-eval's n-shot column says."
+            )
+        judged = any(question.gold is not None for question in questions)
+        with Run(settings, LmEvalModels(), judged) as run:
+            results = {r.question: r for r in run.evaluate(list(dict.fromkeys(questions)))}
             self._summary = run.summary()
-        texts = {}
-        for result in results:
-            texts[result.question] = text = GradedText(result.solution.text)
-            text.grade = result.grade
-        return [texts[question] for question in questions]
+        for name in stock:
+            self._summary["tasks"][name]["stock_examples_shown"] = 0
+        return [response_to(r, results[q]) for r, q in zip(requests, questions, strict=True)]
 
     def loglikelihood(self, requests: list[Any]) -> NoReturn:
-        # lm-eval shows a model one kind of request at a time, so our tasks may have run already.
-        if self._summary:
-            say(f"To use the answers so far again, add {resume_option(self._summary['run_dir'])}")
-        raise _not_our_task(requests[0].task_name)
+        raise refusal(requests[0].task_name, NEEDS_LIKELIHOODS)
 
     loglikelihood_rolling = loglikelihood
 
@@ -96,7 +110,7 @@ class BoostStepLM(LM):  # type: ignore[misc]
         return "booststep"
 
     def _settings_for(self, requests: list[Any]) -> Settings:
-        asked = [_options_from(request.args[1]) for request in requests]
+        asked = [options_in(request) for request in requests]
         if any(options != asked[0] for options in asked):
             raise BoostStepError("These tasks differ in generation_kwargs. Run each on its own.")
         for name, value in asked[0].items():
@@ -106,33 +120,3 @@ class BoostStepLM(LM):  # type: ignore[misc]
                     f"{value}. Remove one of them."
                 )
         return load_settings({**self._options, **asked[0]})
-
-
-def _question(request: Any) -> Question:
-    context, doc = request.args[0], request.doc
-    if not ({"id", "problem", "answer"} <= doc.keys() and context.endswith(prompt(doc))):
-        raise _not_our_task(request.task_name)
-    problem = Problem(doc["problem"], instruction=context.removesuffix(prompt(doc)).strip())
-    return Question(request.task_name, doc["id"], problem, doc["answer"])
-
-
-def _options_from(gen_kwargs: Mapping[str, Any]) -> dict[str, Any]:
-    """What --gen_kwargs changed. Our task configs hold the defaults of our options."""
-    options = {}
-    for name, value in gen_kwargs.items():
-        if option := _OPTION_FOR_GEN_KWARG.get(name):
-            if value != Settings.model_fields[option].default:
-                options[option] = value
-        elif value and name != "do_sample":
-            raise BoostStepError(
-                f"--model booststep cannot apply {name} from --gen_kwargs. Remove it: only "
-                "temperature and max_gen_toks apply."
-            )
-    return options
-
-
-def _not_our_task(task: str) -> BoostStepError:
-    return BoostStepError(
-        f"--model booststep cannot run {task}: that task's grader does not read a boxed answer the "
-        f"way ours do, so its score would be wrong. Use one of: {', '.join(BENCHMARKS)}."
-    )

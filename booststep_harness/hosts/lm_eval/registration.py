@@ -37,3 +37,19 @@ def register_tasks() -> None:
         self.include_path = include_path
 
     manager.TaskManager.__init__ = init
+
+
+def register_task_preview() -> None:
+    """Lets our model see all of a run's tasks first, so that a refusal costs nothing."""
+    evaluator = sys.modules["lm_eval.evaluator"]
+    stock_evaluate = evaluator.evaluate
+
+    @functools.wraps(stock_evaluate)
+    def evaluate(*args: Any, **kwargs: Any) -> Any:
+        given = {**dict(zip(("lm", "task_dict"), args, strict=False)), **kwargs}
+        if preview := getattr(given.get("lm"), "preview_tasks", None):
+            tasks = given.get("task_dict", {}).get("tasks", {})
+            preview(tasks, given.get("system_instruction") or "")
+        return stock_evaluate(*args, **kwargs)
+
+    evaluator.evaluate = evaluate  # type: ignore[attr-defined]

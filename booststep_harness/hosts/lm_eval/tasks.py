@@ -2,54 +2,83 @@
 
 import atexit
 import functools
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from datasets import Dataset
 
 from booststep_harness.answers.boxes import final_answer
 from booststep_harness.answers.grading import Grade
+from booststep_harness.answers.marking import Marking, mark
 from booststep_harness.answers.symbolic import SymbolicChecker
 from booststep_harness.console import hide_tracebacks_of_user_errors, say
-from booststep_harness.datasets import load_questions
-from booststep_harness.strategies.prompts import SOLVE_WHOLE
+from booststep_harness.datasets import Question, load_questions
+from booststep_harness.errors import BoostStepError
+from booststep_harness.problem import Problem
+from booststep_harness.strategies.prompts import Prompts
 
 hide_tracebacks_of_user_errors()
+
+Doc = Mapping[str, Any]
+DOC_FIELDS = frozenset({"id", "problem", "answer", "options", "answer_form", "private", "marking"})
 
 
 class GradedText(str):
     """A solution with its grade. lm-eval carries only text from a model to its task."""
 
+    doc: Doc
     grade: Grade
 
 
-def load(benchmark: str, **_model_args_and_metadata: Any) -> dict[str, Dataset]:
+def load(benchmark: str, questions: object = None, **_model_args: Any) -> dict[str, Dataset]:
+    own_file = str(questions or os.environ.get("BOOSTSTEP_QUESTIONS", ""))
     rows = [
-        {"id": question.id, "problem": question.problem.text, "answer": question.gold}
-        for question in load_questions(benchmark)
+        {
+            "id": question.id,
+            "problem": question.problem.text,
+            "answer": question.gold,
+            "options": question.problem.options,
+            "answer_form": question.problem.answer_form,
+            "private": question.problem.private,
+            "marking": asdict(question.marking),
+        }
+        for question in load_questions(benchmark, own_file)
     ]
     return {"test": Dataset.from_list(rows)}
 
 
-def prompt(doc: dict[str, str]) -> str:
+def question_in(doc: Doc, task: str = "", instruction: str = "") -> Question:
+    options, marking = tuple(doc["options"]), doc["marking"]
+    problem = Problem(doc["problem"], instruction, options, doc["answer_form"], doc["private"])
+    allowances = Marking(**{**marking, "words": tuple(marking["words"])})
+    return Question(task, doc["id"], problem, doc["answer"], allowances)
+
+
+def prompt(doc: Doc) -> str:
     """For lm-eval's own models. With ours, each strategy writes its own instructions."""
-    return f"{doc['problem']}\n\n{SOLVE_WHOLE}"
+    return f"{question_in(doc).problem.statement}\n\n{Prompts.solve_whole}"
 
 
-def target(doc: dict[str, str]) -> str:
+def target(doc: Doc) -> str:
     # Given a column's name instead, lm-eval would be free to read an answer as a Python list.
-    return doc["answer"]
+    return str(doc["answer"])
 
 
-def score(doc: dict[str, str], results: list[str]) -> dict[str, float]:
+def score(doc: Doc, results: list[str]) -> dict[str, float]:
     (text,) = results
     if isinstance(text, GradedText):
+        if text.doc != doc:
+            raise BoostStepError(
+                "The answers are to other questions than the task now holds. "
+                "Run it again without --cache_requests."
+            )
         return text.grade.metrics()
-    checker = _checker_for_other_models()
+    question, checker = question_in(doc), _checker_for_other_models()
     answer = final_answer(text)
-    return {
-        "symbolic_acc": float(bool(answer and checker.equal(doc["answer"], answer))),
-        "unanswered": float(answer is None),
-    }
+    right = answer and mark(question.problem, target(doc), question.marking, answer, checker).right
+    return {"symbolic_acc": float(bool(right)), "unanswered": float(answer is None)}
 
 
 @functools.cache

@@ -1,0 +1,42 @@
+"""A boxed answer as the plain text that a host's string-matching grader can read.
+
+Each gives None for an answer that is not of its kind, since a grader might find the gold answer
+in a part of it.
+"""
+
+import re
+from collections.abc import Sequence
+
+from booststep_harness.answers.wording import plain, unbraced
+
+_NUMBER_WITH_UNIT = re.compile(
+    r"(?P<sign>-?) ?\$? ?(?P<whole>\d{1,3}(?:, ?\d{3})+|\d+)(?:\.(?P<decimals>\d+))?"
+    r"(?: ?%| ?\^\{?\\circ\}?|°| ?[^\W\d][^\d\\^]*(?:\^\{?[23]\}?)?)?"
+)
+_BRACKET_COMMANDS = {
+    **{"lbrace": "{", "rbrace": "}", "lbrack": "[", "rbrack": "]"},
+    **{"langle": "<", "rangle": ">", "lt": "<", "gt": ">"},
+}
+
+
+def as_number(answer: str) -> str | None:
+    number = _NUMBER_WITH_UNIT.fullmatch(plain(answer).rpartition("=")[2].strip())
+    if not number:
+        return None
+    whole, decimals = re.sub(r"\D", "", number["whole"]), (number["decimals"] or "").rstrip("0")
+    return f"{number['sign']}{whole.lstrip('0') or 0}{'.' * bool(decimals)}{decimals}"
+
+
+def as_one_of(words: Sequence[str], answer: str) -> str | None:
+    return next((word for word in words if word.lower() == unbraced(answer).lower()), None)
+
+
+def as_words(answer: str) -> str | None:
+    return " ".join(re.split(r"[\s,]+", unbraced(answer).strip('"[]\\ '))) or None
+
+
+def as_brackets(answer: str) -> str | None:
+    text = re.sub(r"\\(?:text[a-z]*|mathrm)\{(.*)\}", r"\1", plain(answer))
+    text = re.sub(r"\\([a-z]+)", lambda name: _BRACKET_COMMANDS.get(name[1], name[0]), text)
+    brackets = re.sub(r'[\\\s",]', "", text)
+    return " ".join(brackets) if re.fullmatch(r"[][(){}<>]+", brackets) else None

@@ -1,0 +1,20 @@
+"""What commands print: text for people, or JSON for programs."""
+
+import json
+import re
+from collections.abc import Iterable
+
+import click
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
+
+# Text from a bank or a model must not be able to steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def show(data: object, lines: Iterable[str], as_json: bool) -> None:
+    click.echo(json.dumps(data, indent=2) if as_json else _CONTROL.sub("?", "\n".join(lines)))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())

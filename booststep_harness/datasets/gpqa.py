@@ -1,0 +1,43 @@
+"""GPQA (Rein et al., 2023). Its authors ask that no question appear in public as plain text."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from booststep_harness.datasets.question import Question
+from booststep_harness.errors import BoostStepError
+from booststep_harness.problem import LETTERS, Problem
+from booststep_harness.storage.digest import digest
+from booststep_harness.storage.downloads import local_copy
+from booststep_harness.storage.records import read_records
+
+REPOSITORY = "Idavidrein/gpqa"
+_OPTION_COLUMNS = ("Correct Answer", *(f"Incorrect Answer {number}" for number in (1, 2, 3)))
+
+
+def gpqa(subset: str, task: str) -> Iterator[Question]:
+    for row in read_records(_locate(f"gpqa_{subset}.csv")):
+        text, options = row.text("Question"), [row.text(column) for column in _OPTION_COLUMNS]
+        order = _shuffled_positions(text)
+        problem = Problem(text, options=tuple(options[n] for n in order), private=True)
+        yield Question(task, digest(text)[:16], problem, LETTERS[order.index(0)])
+
+
+def _shuffled_positions(question: str) -> list[int]:
+    """Seeded by the question alone, so it is the same in every subset, shard and Python."""
+    return sorted(range(len(_OPTION_COLUMNS)), key=lambda position: digest([question, position]))
+
+
+def _locate(file_name: str) -> Path:
+    if copy := local_copy(f"gpqa/{file_name}"):
+        return copy
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(REPOSITORY, file_name, repo_type="dataset"))
+    except Exception as error:  # Each release of the client has other classes for these.
+        raise BoostStepError(
+            f"Could not download GPQA ({type(error).__name__}). It is gated:\n"
+            f"  accept its terms at https://huggingface.co/datasets/{REPOSITORY}, then\n"
+            "  run `hf auth login` or set HF_TOKEN.\n"
+            f"Or put the authors' file at $BOOSTSTEP_DATA/gpqa/{file_name}"
+        ) from None

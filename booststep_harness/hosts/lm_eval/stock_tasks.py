@@ -1,0 +1,115 @@
+"""lm-eval's own generative tasks: the problem in each one's rows, and what its grader reads.
+
+A grader gets the final answer alone. Given the working too, some take the first dollar sign in it,
+its last number or its last capital letter.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from booststep_harness.answers import plain_forms
+from booststep_harness.answers.grading import Grade
+from booststep_harness.problem import Problem
+
+Doc = Mapping[str, Any]
+
+_BBH_OPTION = re.compile(r"^\([A-Z]\) ?(.*)$", re.MULTILINE)
+_BBH_WORDS = {
+    "boolean_expressions": ("True", "False"),
+    "causal_judgement": ("Yes", "No"),
+    "formal_fallacies": ("valid", "invalid"),
+    "navigate": ("Yes", "No"),
+    "sports_understanding": ("yes", "no"),
+    "web_of_lies": ("Yes", "No"),
+}
+
+
+def _one_line(answer: str) -> str:
+    return " ".join(answer.split())
+
+
+@dataclass(frozen=True)
+class StockTask:
+    problem: Callable[[Doc], Problem]
+    sentence: str  # The answer goes in place of {}.
+    spell: Callable[[str], str | None] = _one_line
+    max_gen_toks: int | None = None  # Its config's own, which is not the user's choice.
+    keeps_description: bool = False  # The others only introduce the few-shot examples.
+
+    def hand_over(self, problem: Problem, grade: Grade) -> str:
+        if problem.options:
+            answer = grade.choice and f"({grade.choice})"
+        else:
+            answer = grade.answer and self.spell(grade.answer)
+        return self.sentence.replace("{}", answer) if answer else ""
+
+
+def _field(name: str, answer_form: str = "") -> Callable[[Doc], Problem]:
+    return lambda doc: Problem(doc[name], answer_form=answer_form)
+
+
+def _gpqa(doc: Doc) -> Problem:
+    return Problem(doc["Question"].strip(), options=tuple(doc["choices"]), private=True)
+
+
+def _bbh_with_options(doc: Doc) -> Problem:
+    stem, _, options = doc["input"].rpartition("\nOptions:\n")
+    return Problem(stem, options=tuple(_BBH_OPTION.findall(options)))
+
+
+def _bbh(subtask: str, max_gen_toks: int | None) -> StockTask:
+    task = partial(
+        StockTask,
+        sentence="So the answer is {}.",
+        max_gen_toks=max_gen_toks,
+        keeps_description=True,
+    )
+    # The prompts that we leave out show the form of the answer by example.
+    if words := _BBH_WORDS.get(subtask):
+        form = "Answer {} or {}.".format(*words)
+        return task(_field("input", form), spell=partial(plain_forms.as_one_of, words))
+    if subtask in ("multistep_arithmetic_two", "object_counting"):
+        return task(_field("input", "Answer with a number in digits."), spell=plain_forms.as_number)
+    if subtask == "word_sorting":
+        form = "Answer with the words, separated by spaces."
+        return task(_field("input", form), spell=plain_forms.as_words)
+    if subtask == "dyck_languages":
+        form = r"Answer with the missing brackets alone. Write curly ones as \{ and \}."
+        return task(_field("input", form), spell=plain_forms.as_brackets)
+    return task(_bbh_with_options)
+
+
+_MATH_SUBJECTS = (
+    "(?:500|_(?:algebra|counting_and_prob|geometry|intermediate_algebra|num_theory|prealgebra"
+    "|precalc))"
+)
+_GSM8K = partial(
+    StockTask, _field("question", "Answer with one number."), spell=plain_forms.as_number
+)
+_BY_NAME = {
+    f"minerva_math{_MATH_SUBJECTS}": StockTask(
+        _field("problem"), "Final Answer: The final answer is ${}$. I hope it is correct."
+    ),
+    f"hendrycks_math{_MATH_SUBJECTS}": StockTask(_field("problem"), "${}$"),
+    "gsm8k": _GSM8K("#### {}"),
+    "gsm8k_cot(?:_zeroshot)?": _GSM8K("The answer is {}."),
+    "aime24": StockTask(_field("Problem"), "{}", plain_forms.as_number, max_gen_toks=32768),
+    "aime25": StockTask(_field("problem"), "{}", plain_forms.as_number, max_gen_toks=32768),
+    "gpqa_(?:diamond|main|extended)_(?:cot_zeroshot|cot_n_shot|generative_n_shot)": StockTask(
+        _gpqa, "The answer is {}."
+    ),
+}
+# One of each kind, to suggest in place of a task that cannot run.
+EXAMPLES = (
+    *("minerva_math500", "hendrycks_math500", "gsm8k_cot", "gpqa_diamond_cot_zeroshot"),
+    *("bbh_cot_zeroshot", "aime24"),
+)
+
+
+def stock_task(name: str) -> StockTask | None:
+    if bbh := re.fullmatch(r"bbh_cot_(fewshot|zeroshot)_(\w+)", name):
+        return _bbh(bbh[2], max_gen_toks=1024 if bbh[1] == "fewshot" else None)
+    return next((task for pattern, task in _BY_NAME.items() if re.fullmatch(pattern, name)), None)

@@ -1,0 +1,33 @@
+"""One call, with the whole solutions of the bank's most similar problems."""
+
+from dataclasses import asdict
+from itertools import islice
+
+from booststep_harness.bank import open_bank
+from booststep_harness.models.model import Model
+from booststep_harness.problem import Problem, Solution
+from booststep_harness.settings import Settings
+from booststep_harness.strategies.strategy import Strategy
+
+
+class FewShot(Strategy):
+    options = ("bank", "shots", "rank")
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._bank = open_bank(settings.bank)
+        self._bank.index("statements")
+        self.resources["bank"] = self._bank.facts()
+
+    async def solve(self, problem: Problem, model: Model) -> Solution:
+        retriever = self._bank.retriever_for(problem.text)
+        first = self.settings.rank - 1
+        similar = retriever.similar_problems(problem.text)
+        examples = list(islice(similar, first, first + self.settings.shots))
+        reply = await model.ask(self.prompts.whole_solution(problem, examples))
+        return Solution(
+            reply.text,
+            reply.cut_off,
+            excluded_bank_problems=retriever.excluded_problems(),
+            details={"examples": [asdict(example) for example in examples]},
+        )

@@ -1,0 +1,51 @@
+"""BoostStep's step (Zhang et al., 2025, section 3.3): try it, find one like it, then redo it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from booststep_harness.bank import Bank, Retriever, open_bank
+from booststep_harness.bank.bank import Keys
+from booststep_harness.models.model import Model
+from booststep_harness.problem import Example, Step
+from booststep_harness.settings import Settings
+from booststep_harness.strategies.chain import Chain
+
+OPTIONS = ("bank", "query", "threshold", "rank")
+_KEYS_FOR: dict[str, Keys] = {
+    "first_try": "steps",
+    "previous_step": "previous_steps",
+    "path": "paths",
+}
+
+
+def open_indexed_bank(settings: Settings) -> Bank:
+    bank = open_bank(settings.bank)
+    bank.index(_KEYS_FOR[settings.query])
+    return bank
+
+
+@dataclass(frozen=True)
+class Guide:
+    retriever: Retriever
+    settings: Settings
+
+    def example_for(self, query: str, keys: Keys = "steps") -> Example | None:
+        example = self.retriever.nearest(query, self.settings.rank, keys)
+        return example if example and example.similarity >= self.settings.threshold else None
+
+    async def next_steps(self, chain: Chain, model: Model, samples: range) -> Sequence[Step]:
+        if self.settings.query != "first_try":
+            # The paper's ablations. What has been written is the query, so there is no first try.
+            path = [chain.problem.text, *chain.texts]
+            query = "\n".join(path) if self.settings.query == "path" else path[-1]
+            example = self.example_for(query, _KEYS_FOR[self.settings.query])
+            return await chain.next_steps(model, samples, example)
+
+        async def redo(first_try: Step, sample: int) -> Step:
+            if (example := self.example_for(first_try.text)) is None:
+                return first_try  # A second call would send the same prompt again.
+            (guided,) = await chain.next_steps(model, range(sample, sample + 1), example)
+            return replace(guided, first_try=first_try.text)
+
+        return await asyncio.gather(*map(redo, await chain.next_steps(model, samples), samples))

@@ -1,0 +1,116 @@
+"""Every task, through lm-eval, on the real files."""
+
+import csv
+from collections import Counter
+
+import pytest
+
+from booststep_harness.datasets import BENCHMARKS, load_questions
+from booststep_harness.errors import BoostStepError
+from booststep_harness.problem import LETTERS
+
+from shared_data import DATA, needs_data, read_jsonl
+from written_gpqa import write_gpqa
+
+SIZES = {
+    **{"math500": 500, "math500_level5": 134, "olympiadbench": 675, "theoremqa": 747},
+    **{"amc12": 138, "amc10": 197, "amc10_published": 217, "aqua": 254},
+    **{"mathbench_college": 150, "mathbench_high": 150},
+    **{"aime23": 30, "booststep_aime24": 30, "booststep_aime25": 30},
+}
+# Read from the files here, so that a fault in our loaders cannot hide in the expected share.
+KEYS = {
+    "amc12": ("amc/AMC_12_138.jsonl", "answer"),
+    "amc10_published": ("amc/AMC_10_217.jsonl", "answer"),
+    "aqua": ("aqua/test.json", "correct"),
+    "mathbench_college": ("mathbench/college/single_choice_en.jsonl", "answer"),
+    "mathbench_high": ("mathbench/high/single_choice_en.jsonl", "answer"),
+}
+
+
+@pytest.fixture
+def score(evaluate, server):
+    """Both accuracies of each task, for a model that boxes answer_to(question)."""
+
+    def score(tasks, answer_to, listed=None, **options):
+        questions = [q for task in listed or tasks for q in load_questions(task)]
+        by_statement = {question.problem.statement: question for question in questions}
+        server.solver = lambda asked: rf"So \boxed{{{answer_to(by_statement[asked.problem])}}}."
+        urls = {"base_url": server.url, "judge_base_url": server.url}
+        rows = evaluate({**urls, "strategy": "zero_shot", **options}, tasks=tasks)["results"]
+        return {name: (r["judge_acc,none"], r["symbolic_acc,none"]) for name, r in rows.items()}
+
+    return score
+
+
+def test_every_benchmark_is_tested_here():
+    assert set(BENCHMARKS) == {*SIZES, "gpqa_diamond", "gpqa_main", "booststep_demo"}
+
+
+@needs_data
+@pytest.mark.parametrize("task", SIZES)
+def test_a_model_that_is_always_right_scores_100(task, score, real_data):
+    questions = load_questions(task)
+    assert len({question.id for question in questions}) == len(questions) == SIZES[task]
+    assert score([task], lambda question: question.gold)[task] == (1, 1)
+
+
+@needs_data
+@pytest.mark.parametrize("task", [*KEYS, "amc10"])
+def test_giving_the_right_options_value_scores_100(task, score, real_data):
+    assert score([task], lambda q: q.problem.options[LETTERS.index(q.gold)])[task] == (1, 1)
+
+
+@needs_data
+@pytest.mark.parametrize("task", SIZES)
+def test_a_constant_letter_scores_that_letters_share(task, score, server, real_data):
+    server.judge = lambda asked: str(int(asked.gold_and_answer[0] == r"\text{(B)}"))
+    if task in KEYS:
+        file, field = KEYS[task]
+        keys = [row[field] for row in read_jsonl(DATA / file)]
+    else:
+        keys = [question.gold for question in load_questions(task)]
+    share = sum(key in ("B", r"\text{(B)}") for key in keys) / len(keys)
+    assert score([task], lambda question: "B")[task] == pytest.approx((share, share))
+    if task in KEYS:
+        assert len(server.judge_requests) == 1  # The check: a letter needs no judge.
+
+
+@needs_data
+def test_the_table_1_group_gives_each_benchmark_equal_weight(score, server, real_data):
+    server.judge = lambda asked: "0"
+    tasks = [*KEYS, "math500", "olympiadbench"]
+    got = score(["booststep_table1"], lambda q: q.gold if q.task == "aqua" else "W", listed=tasks)
+    assert set(got) == {*tasks, "booststep_table1"}
+    assert got["booststep_table1"] == pytest.approx((1 / 7, 1 / 7))
+
+
+@pytest.mark.parametrize("task", ["gpqa_diamond", "gpqa_main"])
+def test_gpqa_is_shuffled_scored_and_kept_out_of_the_run_folder(task, score, tmp_path, monkeypatch):
+    write_gpqa(tmp_path / f"data/gpqa/{task}.csv", rows=200)
+    monkeypatch.setenv("BOOSTSTEP_DATA", str(tmp_path / "data"))
+    letters = Counter(question.gold for question in load_questions(task))
+    assert all(35 <= letters[letter] <= 65 for letter in "ABCD")
+    assert score([task], lambda question: "D")[task] == (letters["D"] / 200,) * 2
+
+    def by_value(question):
+        return f"{3 * int(question.problem.text.split()[3])}.0"
+
+    score([task], by_value, run_dir="run")
+    assert score([task], by_value, run_dir="run")[task][1] == 1
+    stored = "".join(file.read_text() for file in (tmp_path / "run").iterdir())
+    assert r"boxed{6.0}" in stored and "widgets" not in stored
+
+
+def test_your_own_file_runs_as_a_task(evaluate, server, tmp_path, monkeypatch):
+    with open("mine.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("Question", "Answer"), ("Half?", "1/2"), ("Agent?", "007")])
+    server.solver = lambda asked: r"\boxed{0.5}"
+    options = {"base_url": server.url, "strategy": "zero_shot"}
+    with pytest.raises(BoostStepError, match="add questions=FILE"):
+        evaluate(options, tasks=["booststep_file"])
+    results = evaluate({**options, "questions": "mine.csv"}, tasks=["booststep_file"])
+    assert results["results"]["booststep_file"]["symbolic_acc,none"] == 0.5
+    assert [sample["target"] for sample in results["samples"]["booststep_file"]] == ["1/2", "007"]
+    monkeypatch.setenv("BOOSTSTEP_QUESTIONS", "mine.csv")
+    assert evaluate(options, tasks=["booststep_file"])["results"] == results["results"]
