@@ -55,3 +55,4 @@ class Solution:
     excluded_bank_problems: tuple[str, ...] = ()
     # Whatever else the strategy wants in the trace, as JSON data.
     details: dict[str, Any] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)  # The results give each one's total.

@@ -38,7 +38,7 @@ class Asked:
 
     @property
     def attempts(self):
-        return re.search(r"Attempt A:\n(.*)\n\nAttempt B:\n(.*)", self.last, re.DOTALL).groups()
+        return re.search(r"(?s)Attempt A:\n(.*)\n\nAttempt B:\n(.*)\n\n", self.last).groups()
 
     @property
     def gold_and_answer(self):

@@ -172,16 +172,33 @@ def test_a_critic_that_is_missing_stops_the_run_before_any_step(tree, server):
     assert server.solver_requests == []
 
 
-def test_an_unreadable_verdict_is_no_vote_and_its_siblings_are_kept(tree, server, tmp_path):
+def test_an_unreadable_verdict_is_counted_and_gives_nobody_a_win(tree, server):
     right = server.critic
 
-    async def critic(asked):
-        if [*map(quality_of, asked.attempts)] == [2, 3] and "worth" in asked.last:
+    def critic(asked):
+        if [*map(quality_of, asked.attempts)] == [2, 3]:
             return "A careful look favours the second."
-        await asyncio.sleep(0.2)
-        return f"**Attempt {right(asked)}**"
+        return f"The better attempt is **{right(asked)}**."
 
     server.critic = critic
-    with pytest.raises(IncompleteRun, match="neither A nor B"):
+    result, summary = tree()
+    made = [each for level in result.solution.details["levels"] for each in level["comparisons"]]
+    undecided = [each for each in made if each["winner"] is None]
+    assert summary["tasks"]["task"]["comparisons_with_no_verdict"] == len(undecided) > 0
+    assert sum("single letter" in a.last for a in server.critic_requests) == len(undecided)
+    assert result.grade.answer == "6"
+
+
+def test_when_one_comparison_fails_those_in_flight_are_still_stored(tree, server, tmp_path):
+    async def critic(asked):
+        if len(server.critic_requests) == 2:
+            return error(400)
+        await asyncio.sleep(0.3)
+        return "A"
+
+    server.critic = critic
+    with pytest.raises(IncompleteRun, match="No score"):
         tree(run_dir="run")
-    assert len(read_jsonl(tmp_path / "run/critic_calls.jsonl")) == len(server.critic_requests)
+    assert (
+        len(read_jsonl(tmp_path / "run/critic_calls.jsonl")) == len(server.critic_requests) - 1 > 1
+    )

@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import product
 
 import pytest
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -44,7 +45,7 @@ def test_a_letter_and_its_value_are_one_vote_and_a_is_not_an_article(vote):
 
 def test_sampling_stops_once_the_winner_cannot_change(vote, server):
     result, usage = vote(["1"] * 8)
-    assert result.solution.details["samples"] == 4
+    assert result.solution.counts["samples"] == 4
     assert [(a.body["n"], a.body["temperature"]) for a in server.requests] == [(4, 0.7)]
     assert (usage["calls"], usage["input_tokens"], usage["output_tokens"]) == (1, 100, 40)
 
@@ -103,7 +104,7 @@ def test_a_server_without_n_gets_separate_calls_and_none_is_paid_twice(to_n, run
     for _ in range(2):
         results, summary = run(3, strategy="self_consistency", run_dir="run")
         usage = summary["usage"]["solver"]
-        assert [result.solution.details["samples"] for result in results] == [4] * 3
+        assert [result.solution.counts["samples"] for result in results] == [4] * 3
         assert (usage["calls"], usage["refused_parameters"]) == (12, ["n"])
     assert usage["reused_calls"] == 12
     assert sum("n" in asked.body for asked in server.requests) == 1
@@ -117,3 +118,15 @@ def test_an_error_that_is_not_about_n_does_not_turn_it_off(run, server):
     with pytest.raises(Exception, match="1 of 2 problems"):
         run(2, strategy="self_consistency")
     assert [a.body.get("n") for a in server.requests if a.problem == "Question 1"] == [4]
+
+
+def test_a_server_that_counts_only_its_first_choice_gets_n_once(run, server):
+    def solver(asked):
+        choices = [{"message": {"content": r"\boxed{1}"}}] * asked.body.get("n", 1)
+        usage = {"prompt_tokens": 100, "completion_tokens": 10}
+        return web.json_response({"choices": choices, "usage": usage, "timings": {}})
+
+    server.solver = solver
+    _, summary = run(3, strategy="self_consistency")
+    assert summary["usage"]["solver"]["output_tokens"] == 3 * 4 * 10
+    assert sum("n" in asked.body for asked in server.requests) == 1

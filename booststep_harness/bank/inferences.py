@@ -54,7 +54,7 @@ def _read_groups(reply: str, pieces: int) -> list[tuple[int, int]] | None:
 
 
 def _messages(problem: str, pieces: Sequence[str], remind: bool) -> list[Message]:
-    reminder = f"\n\nThe groups must run from 1 to {len(pieces)}, with no gap or overlap."
+    reminder = f" The groups must end at {len(pieces)}, with no gap or overlap."
     return [
         Message(role="system", content=_INSTRUCTIONS),
         Message(role="user", content=_numbered(_SAMPLE_PROBLEM, _SAMPLE_PIECES)),
@@ -65,4 +65,4 @@ def _messages(problem: str, pieces: Sequence[str], remind: bool) -> list[Message
 
 def _numbered(problem: str, pieces: Sequence[str]) -> str:
     lines = (f"[{number}] {' '.join(piece.split())}" for number, piece in enumerate(pieces, 1))
-    return f"Problem: {problem}\n\nPieces:\n" + "\n".join(lines)
+    return "\n".join([f"Problem: {problem}\n", *lines, f"\nGroup pieces 1 to {len(pieces)}."])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from booststep_harness.models.caller import Caller
 from booststep_harness.models.chat import Message, Reply, Request
-from booststep_harness.models.usage import Call, Usage
+from booststep_harness.models.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Model:
 
         `stop` only saves tokens. A backend may be unable to use it, so cut the reply as well.
         """
-        return (await self.call(messages, stop, sample)).reply
+        return await self._metered(self._request(messages, stop, sample))
 
     async def draw(
         self, messages: Sequence[Message], samples: range, stop: Sequence[str] = ()
@@ -40,15 +40,9 @@ class Model:
 
         if self.caller.gives_one_reply_to(request):
             first, rest = await asyncio.gather(self._metered(request), singly(samples[1:]))
-            return [first.reply, *rest]
-        reply = (await self._metered(request)).reply
+            return [first, *rest]
+        reply = await self._metered(request)
         return [reply, *reply.others, *await singly(samples[1 + len(reply.others) :])]
-
-    async def call(
-        self, messages: Sequence[Message], stop: Sequence[str] = (), sample: int = 0
-    ) -> Call:
-        """As `ask`, with the reply's cost and whether it was a stored one."""
-        return await self._metered(self._request(messages, stop, sample))
 
     def _request(
         self, messages: Sequence[Message], stop: Sequence[str], sample: int, n: int = 1
@@ -64,7 +58,7 @@ class Model:
             self.private,
         )
 
-    async def _metered(self, request: Request) -> Call:
+    async def _metered(self, request: Request) -> Reply:
         call = await self.caller.call(request)
         self.usage.add(call)
-        return call
+        return call.reply

@@ -134,7 +134,8 @@ class OpenAIBackend:
         if not self._has_worked:
             await self._refuse_substitute(model, served_model)
         self._has_worked = True
-        if n > 1 and len(completion.choices) == 1:  # Ollama, for one, ignores it.
+        # Some servers ignore it, and with some the token counts would be estimates.
+        if n > 1 and (len(completion.choices) == 1 or completion.counts_one_choice_of_several):
             self._stop_sending("n", _INSTEAD_OF_N, model)
         first, *others = (self._reply(choice, served_model) for choice in completion.choices[:n])
         return replace(first, tokens=completion.tokens, others=tuple(others))

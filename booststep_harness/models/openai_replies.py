@@ -61,6 +61,7 @@ class Completion(BaseModel):
     choices: list[Choice] = Field(min_length=1)
     usage: _Usage | None = None
     model: str | None = None
+    timings: object = None  # Only llama.cpp sends these.
 
     @classmethod
     def read(cls, body: bytes) -> "Completion":
@@ -72,11 +73,18 @@ class Completion(BaseModel):
         return completion.model_copy(update={"choices": whole})
 
     @property
+    def counts_one_choice_of_several(self) -> bool:
+        """llama.cpp reports the tokens of its first choice alone."""
+        return self.timings is not None and len(self.choices) > 1
+
+    @property
     def tokens(self) -> Tokens | None:
         usage = self.usage
         if usage is None or usage.prompt_tokens is None or usage.completion_tokens is None:
             return None
         cached = (usage.prompt_tokens_details or _PromptDetails()).cached_tokens or 0
-        return Tokens(
-            usage.prompt_tokens, min(cached, usage.prompt_tokens), usage.completion_tokens
-        )
+        written = usage.completion_tokens
+        if self.counts_one_choice_of_several:
+            lengths = [len(choice.reasoning + choice.content) or 1 for choice in self.choices]
+            written = round(written * sum(lengths) / lengths[0])
+        return Tokens(usage.prompt_tokens, min(cached, usage.prompt_tokens), written)

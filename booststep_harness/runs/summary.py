@@ -59,7 +59,11 @@ def _summarise(results: Sequence[Result]) -> dict[str, Any]:
     steps = [step for solution in solutions for step in solution.steps]
     guided = sum(step.example is not None for step in steps)
     outcomes = Counter(result.grade.outcome for result in results)
+    own_counts: Counter[str] = Counter()
+    for solution in solutions:
+        own_counts.update(solution.counts)
     return {
+        **own_counts,
         "problems": len(results),
         "problems_checksum": digest([(q.problem.statement, q.gold) for q in questions]),
         "unanswered": outcomes["unanswered"],

@@ -30,4 +30,5 @@ class FewShot(Strategy):
             reply.cut_off,
             excluded_bank_problems=retriever.excluded_problems(),
             details={"examples": [asdict(example) for example in examples]},
+            counts={"examples_shown": len(examples)},
         )

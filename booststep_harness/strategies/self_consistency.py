@@ -34,7 +34,7 @@ class SelfConsistency(Strategy):
             chosen = min(replies, key=lambda reply: reply.cut_off)  # Truncated only if all were.
         votes = [asdict(candidate) for candidate in ballot.candidates]
         return Solution(
-            chosen.text, chosen.cut_off, details={"samples": len(replies), "votes": votes}
+            chosen.text, chosen.cut_off, details={"votes": votes}, counts={"samples": len(replies)}
         )
 
     def close(self) -> None:

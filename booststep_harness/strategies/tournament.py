@@ -14,11 +14,11 @@ Pair = tuple[int, int]
 
 
 async def best_of(
-    candidates: int, keep: int, first_wins: Callable[[int, int], Awaitable[bool]]
-) -> tuple[list[int], dict[Pair, int]]:
-    """The positions that are kept, and the winner of each comparison that was made."""
+    candidates: int, keep: int, first_wins: Callable[[int, int], Awaitable[bool | None]]
+) -> tuple[list[int], dict[Pair, int | None]]:
+    """The positions that are kept, and the winner of each comparison, if it had one."""
     pending = list(permutations(range(candidates), 2))
-    winners: dict[Pair, int] = {}
+    winners: dict[Pair, int | None] = {}
     while True:
         wins = Counter(winners.values())
         ranked = sorted(range(candidates), key=lambda candidate: -wins[candidate])
@@ -40,5 +40,5 @@ async def best_of(
         batch = first_meetings or across or useful
         verdicts = await asyncio.gather(*(first_wins(*pair) for pair in batch))
         for pair, verdict in zip(batch, verdicts, strict=True):
-            winners[pair] = pair[0] if verdict else pair[1]
+            winners[pair] = None if verdict is None else pair[0 if verdict else 1]
             pending.remove(pair)

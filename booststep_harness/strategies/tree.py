@@ -51,7 +51,10 @@ class Tree(Strategy):
         )
         solution = await search.run()
         excluded = guide.retriever.excluded_problems() if guide else ()
-        return replace(solution, excluded_bank_problems=excluded, details={"levels": search.levels})
+        winners = [made["winner"] for level in search.levels for made in level["comparisons"]]
+        counts = {"comparisons": len(winners), "comparisons_with_no_verdict": winners.count(None)}
+        details = {"levels": search.levels}
+        return replace(solution, excluded_bank_problems=excluded, details=details, counts=counts)
 
 
 @dataclass
@@ -114,7 +117,7 @@ class _Search:
         """`attempts` holds each candidate's whole text and its latest step."""
         examples = [self._critic_example(latest) for _, latest in attempts]
 
-        async def first_wins(a: int, b: int) -> bool:
+        async def first_wins(a: int, b: int) -> bool | None:
             assert self.model.critic
             # In one order for both askings, so that a server's cache can serve the second.
             shown = [example for n in sorted((a, b)) if (example := examples[n])]
