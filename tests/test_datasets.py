@@ -135,6 +135,7 @@ def test_the_usual_layouts_of_options_and_answers(content, options, gold, tmp_pa
         ("q.csv", "question,answer\n", "holds no problems"),
         ("q.csv", "id,question,answer\n1,Q,1\n1,R,2", "line 3: the id '1' is also.*line 2"),
         ("q.csv", "question,A,B,answer\nQ,x,y,1", "line 2.*from 0 or from 1"),
+        ("q.csv", "question,A,B,C,D,answer\nQ,x,y,,z,A", "option C is empty"),
         ("q.csv", b"question,answer\nQ,1\ncaf\xe9,2", "line 3: not UTF-8"),
         ("q.jsonl", '{"question": "Q", "answer": " "}', "line 1.*empty"),
         ("q.jsonl", '{"question": "Q", "options": "x or y", "answer": "A"}', "not a list"),

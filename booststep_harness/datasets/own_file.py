@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from booststep_harness.answers.boxes import final_answer
@@ -46,6 +46,10 @@ def _options(row: Record) -> tuple[str, ...]:
         columns = ((letter, f"option_{letter}", f"choice_{letter}") for letter in LETTERS)
         filled = takewhile(lambda names: row.get(*names) is not None, columns)
         options = tuple(row.text(*names) for names in filled)
+        if options and any(row.get(*names) is not None for names in islice(columns, 3)):
+            raise row.error(
+                f"option {LETTERS[len(options)]} is empty but a later one is not. Fill it."
+            )
     if len(options) == 1 or len(options) > len(LETTERS):
         raise row.error(f"it has {len(options)} options. Give from 2 to {len(LETTERS)}, or none.")
     labels = [
