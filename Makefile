@@ -9,7 +9,11 @@ INSTALLED := .venv/installed
 DEMO_MODEL := backend=transformers,model=HuggingFaceTB/SmolLM2-360M-Instruct,judge_model=none
 DEMO_STRATEGY := strategy=booststep,bank=starter,threshold=0.5,max_steps=3,max_tokens=160
 
-.PHONY: demo test test-hosts lint bench
+# VLMEvalKit needs torchvision, and OpenCompass holds other libraries back, so they live apart.
+OTHER_HOSTS := .venv-hosts/installed
+VISION_TORCH ?= torch==2.14.1 torchvision==0.29.1
+
+.PHONY: demo test test-hosts test-other-hosts lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/lm_eval --model booststep --tasks booststep_demo --model_args $(DEMO_MODEL),$(DEMO_STRATEGY)
@@ -19,6 +23,9 @@ test: $(INSTALLED)
 
 test-hosts: $(INSTALLED)
 	$(BIN)/pytest -m host
+
+test-other-hosts: $(OTHER_HOSTS)
+	.venv-hosts/bin/pytest tests/other_hosts
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -32,4 +39,9 @@ bench: $(INSTALLED)
 $(INSTALLED): pyproject.toml $(wildcard startup/booststep_hook.*)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[local,dev]"
+	touch $@
+
+$(OTHER_HOSTS): pyproject.toml $(wildcard startup/booststep_hook.*)
+	$(PYTHON) -m venv .venv-hosts
+	.venv-hosts/bin/pip install --quiet $(VISION_TORCH) ms-vlmeval==0.0.20 --editable ".[local,opencompass,dev]"
 	touch $@

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any
 
+from booststep_harness.images import Image
+
 LETTERS = tuple(ascii_uppercase)
 _CHOOSE = "Answer with the letter of the right option."
 
@@ -17,6 +19,7 @@ class Problem:
     options: tuple[str, ...] = ()
     answer_form: str = ""  # How to write the answer, where the benchmark says.
     private: bool = False  # Its publisher forbids copies, so no file of ours holds its text.
+    images: tuple[Image, ...] = ()
 
     @property
     def statement(self) -> str:

@@ -66,6 +66,7 @@ class Settings(BaseModel):
     concurrency: int | None = Field(None, ge=1, le=MAX_CONCURRENCY)
     max_attempts: int = Field(8, ge=1)
     timeout: float = Field(600.0, gt=0)
+    max_cost: float | None = Field(None, gt=0)
     price_in: float | None = Field(None, ge=0)
     price_out: float | None = Field(None, ge=0)
 

@@ -12,12 +12,15 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 _LM_EVAL = "booststep_harness.hosts.lm_eval.registration"
+_VLMEVAL = "booststep_harness.hosts.vlmeval.registration"
 
 # lm-eval loads its stock models only while its registry is empty, so ours must come after them.
 _AFTER_IMPORT = {
     "lm_eval.models": f"{_LM_EVAL}:register_model",
     "lm_eval.tasks.manager": f"{_LM_EVAL}:register_tasks",
     "lm_eval.evaluator": f"{_LM_EVAL}:register_task_preview",
+    "vlmeval.config": f"{_VLMEVAL}:register_models",
+    "vlmeval.inference": f"{_VLMEVAL}:register_job",
 }
 
 

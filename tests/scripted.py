@@ -1,6 +1,7 @@
 """An OpenAI-compatible server on loopback whose replies come from a function."""
 
 import asyncio
+import base64
 import inspect
 import re
 import socket
@@ -21,16 +22,28 @@ class Asked:
     connection: asyncio.Transport
 
     @property
+    def turns(self):
+        contents = (message["content"] for message in self.body["messages"])
+        return [each if isinstance(each, str) else each[-1]["text"] for each in contents]
+
+    @property
+    def images(self):
+        lists = (m["content"] for m in self.body["messages"] if isinstance(m["content"], list))
+        urls = (part["image_url"]["url"] for parts in lists for part in parts[:-1])
+        return [base64.b64decode(url.partition(";base64,")[2]) for url in urls]
+
+    @property
     def last(self):
-        return self.body["messages"][-1]["content"]
+        return self.turns[-1]
 
     @property
     def text(self):
-        return "\n".join(message["content"] for message in self.body["messages"])
+        return "\n".join(self.turns)
 
     @property
     def is_judge(self):
-        return "Reference answer:" in self.last
+        is_vlmevalkits = self.body["model"] == "gpt-4o-mini-2024-07-18"
+        return is_vlmevalkits or "Reference answer:" in self.last or "<Gold Target" in self.last
 
     @property
     def is_critic(self):
@@ -51,7 +64,7 @@ class Asked:
 
     @property
     def problem(self):
-        turn = self.last if self.is_final_request else self.body["messages"][1]["content"]
+        turn = self.last if self.is_final_request else self.turns[1]
         ending = r"\n\n(?:Do Step 1 |Solution so far:)"
         return re.split(ending, turn.removeprefix("Problem: "))[0]
 
@@ -133,7 +146,7 @@ class ScriptedServer:
         self._loop.close()
 
     async def _start(self, listener):
-        app = web.Application()
+        app = web.Application(client_max_size=10**8)
         app.router.add_post("/v1/chat/completions", self._chat)
         app.router.add_get("/v1/models", self._list_models)
         app.router.add_get("/files/{name}", self._file)

@@ -19,7 +19,7 @@ SOURCES = {name: value for name, value in vars(sources).items() if isinstance(va
 
 
 @needs_data
-@pytest.mark.parametrize("name", sorted(SOURCES.keys() - {"AIME_2025"}))
+@pytest.mark.parametrize("name", sorted(SOURCES.keys() - {"AIME_2025", "MATHVISION", "MATHVERSE"}))
 def test_the_real_file_passes_its_download_check(name, server):
     server.files["file"] = content = (DATA / SOURCES[name].path).read_bytes()
     downloaded = replace(SOURCES[name], url=f"{server.root}/files/file").any_edition()

@@ -11,7 +11,6 @@ from booststep_harness.problem import Solution
 from booststep_harness.runs import Run
 from booststep_harness.settings import load_settings
 from booststep_harness.storage.journal import Journal
-from booststep_harness.strategies import STRATEGIES
 from booststep_harness.strategies.strategy import Strategy
 
 from scripted import error
@@ -58,7 +57,7 @@ def test_samples_are_distinct_and_each_is_stored(run, server, monkeypatch):
             replies = [await model.ask(messages, sample=n) for n in (0, 1, 2, 3, 0)]
             return Solution("".join(reply.text for reply in replies))
 
-    monkeypatch.setitem(STRATEGIES, "four", FourSamples)
+    monkeypatch.setattr("booststep_harness.runs.run.strategy_named", lambda name: FourSamples)
     server.solver = lambda asked: str(len(server.requests))
     for _ in range(2):
         (result,), _ = run(strategy="four", temperature=0.3, run_dir="run")
@@ -137,8 +136,8 @@ def test_a_folder_of_other_files_is_left_alone(run, tmp_path):
 
 def test_a_newer_format_is_refused(run, tmp_path):
     (tmp_path / "run").mkdir()
-    (tmp_path / "run/run.json").write_text('{"format_version": 2, "identity": {}}')
-    with pytest.raises(BoostStepError, match=r"format version 2\. Upgrade"):
+    (tmp_path / "run/run.json").write_text('{"format_version": 3, "identity": {}}')
+    with pytest.raises(BoostStepError, match=r"format version 3\. Upgrade"):
         run(run_dir="run")
 
 

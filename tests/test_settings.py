@@ -39,7 +39,7 @@ def test_a_name_that_a_host_parsed_as_a_number_is_text_again():
         ({"price_in": 1}, "both price_in and price_out"),
         ({}, r"(?s)OPENAI_API_KEY.*backend=transformers"),
         ({"base_url": "localhost:8000"}, "looks like http://localhost:8000/v1"),
-        ({"base_url": "http://localhost:port/v1"}, "not one server's URL"),
+        ({"base_url": "http://localhost:port/v1"}, "not a server's URL"),
         ({"base_url": LOCAL, "judge_model": "gpt-4o"}, "no key for the judge"),
     ],
 )

@@ -1,10 +1,12 @@
 """A model that says whether an answer means the same as the gold answer."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from booststep_harness.models.caller import Caller
-from booststep_harness.models.chat import CallFailed, Message, Reply
+from booststep_harness.models.chat import CallFailed, Message
 from booststep_harness.models.checks import check_works
 from booststep_harness.models.model import Model
 from booststep_harness.problem import Problem
@@ -26,34 +28,45 @@ class Judge:
         self._model = Model(caller, name, temperature=0, max_tokens=MAX_TOKENS)
 
     async def accepts(self, problem: Problem, gold: str, answer: str, notes: str = "") -> bool:
-        return answer.strip() == gold.strip() or await self._verdict(problem, gold, answer, notes)
+        return answer.strip() == gold.strip() or await self._compare(problem, gold, answer, notes)
 
     async def check(self, timeout: float) -> None:
         easy = (Problem("What is half of 1?"), r"\frac{1}{2}", "0.5")
         await check_works(
-            lambda sample: self._verdict(*easy, first_sample=sample),
+            lambda sample: self._compare(*easy, first_sample=sample),
             timeout,
             who=f"judge ({self.name})",
             remedy="To go on without judge_acc, set judge_model=none.",
         )
 
-    async def _verdict(
-        self, problem: Problem, gold: str, answer: str, notes: str = "", first_sample: int = 0
+    async def verdict(
+        self,
+        messages: Callable[[bool], list[Message]],
+        read: Callable[[str], bool | None],
+        expected: str,
+        private: bool,
+        first_sample: int = 0,
     ) -> bool:
-        model = replace(self._model, private=problem.private)
+        """Asks until a reply can be read. `messages` is told whether to remind the judge how."""
+        model = replace(self._model, private=private)
         for retry in count():
-            messages = _messages(problem.text, gold, answer, notes, remind=retry > 0)
-            reply = await model.ask(messages, sample=first_sample + retry)
-            if (verdict := _read_verdict(reply)) is not None:
+            reply = await model.ask(messages(retry > 0), sample=first_sample + retry)
+            if not reply.cut_off and (verdict := read(reply.text)) is not None:
                 return verdict
             # Stored replies do not count, so that a resumed run asks again.
             if model.usage.calls - model.usage.reused_calls >= TRIES_FOR_A_READABLE_VERDICT:
                 break
-        said = "something" if problem.private else repr(reply.text[:80])
+        said = "something" if private else repr(reply.text[:80])
         raise CallFailed(
-            f"The judge replied {said}, which is neither 1 nor 0. "
+            f"The judge replied {said}, which is neither {expected}. "
             "Try again, or choose another judge_model."
         )
+
+    async def _compare(
+        self, problem: Problem, gold: str, answer: str, notes: str = "", first_sample: int = 0
+    ) -> bool:
+        messages = partial(_messages, problem.text, gold, answer, notes)
+        return await self.verdict(messages, _read_verdict, "1 nor 0", problem.private, first_sample)
 
 
 def _messages(problem: str, gold: str, answer: str, notes: str, remind: bool) -> list[Message]:
@@ -66,6 +79,5 @@ def _messages(problem: str, gold: str, answer: str, notes: str, remind: bool) ->
     return [{"role": "system", "content": instructions}, {"role": "user", "content": case}]
 
 
-def _read_verdict(reply: Reply) -> bool | None:
-    word = reply.text.strip("*`\"' \n").removesuffix(".")
-    return None if reply.cut_off else {"1": True, "0": False}.get(word)
+def _read_verdict(reply: str) -> bool | None:
+    return {"1": True, "0": False}.get(reply.strip("*`\"' \n").removesuffix("."))

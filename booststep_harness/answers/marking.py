@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from booststep_harness.answers.choices import Choice, choose
 from booststep_harness.answers.symbolic import SymbolicChecker
 from booststep_harness.answers.wording import plain, unbraced
-from booststep_harness.problem import Problem
+from booststep_harness.problem import LETTERS, Problem
 
 _LIST_MARKS = re.compile(r"\\(?:begin|end)\{[a-z]+\}|\\(?:left|right)(?![a-z])")
 _IN_BRACKETS = re.compile(r"(?:[^=]*=)?\s*(?:[\[(]|\\\{)(.*)(?:[\])]|\\\})(?:\^\S+)?", re.DOTALL)
@@ -45,7 +45,7 @@ class Mark:
 def mark(
     problem: Problem, gold: str, marking: Marking, answer: str, checker: SymbolicChecker
 ) -> Mark:
-    if problem.options:
+    if gold in LETTERS[: len(problem.options)]:
         choice = choose(answer, problem.options, checker)
         return Mark(choice.is_option(gold, problem.options), choice.timed_out, choice)
     if marking.words:

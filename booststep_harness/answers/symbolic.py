@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from booststep_harness.errors import BoostStepError
 
@@ -42,15 +42,22 @@ class SymbolicChecker:
         """None where the comparison did not end in time. Tolerances apply to plain numbers."""
         if gold.strip() == answer.strip():
             return True
+        verdict: bool | None = self._ask("equal", gold, answer, absolute, relative)
+        return verdict
+
+    def value(self, answer: str) -> float | None:
+        """The number that it is, if it is one and that is found in time."""
+        values: list[float] | None = self._ask("values", answer)
+        return values[0] if values else None
+
+    def _ask(self, *question: object) -> Any:
         with self._lock:
             self._worker = self._worker or self._start()
             assert self._worker.stdin and self._worker.stdout
-            self._worker.stdin.write(
-                json.dumps([gold, answer, absolute, relative]).encode() + b"\n"
-            )
+            self._worker.stdin.write(json.dumps(question).encode() + b"\n")
             self._worker.stdin.flush()
             if verdict := self._worker.stdout.readline():
-                return bool(json.loads(verdict))
+                return json.loads(verdict)
             self._end_worker()
             return None
 

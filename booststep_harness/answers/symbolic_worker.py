@@ -1,4 +1,4 @@
-"""Math-Verify's side of SymbolicChecker: a comparison per line in, a verdict per line out."""
+"""Math-Verify's side of SymbolicChecker: a question per line in, an answer per line out."""
 
 import faulthandler
 import json
@@ -15,7 +15,7 @@ _TINY = 1e-3
 
 
 def equal(gold: str, answer: str, absolute: float = 0, relative: float = 0) -> bool:
-    readings = [(exact, given) for exact in _values(gold) for given in _values(answer)]
+    readings = [(exact, given) for exact in values(gold) for given in values(answer)]
     if readings and (absolute or relative):
         return any(abs(given - e) <= absolute + relative * abs(e) for e, given in readings)
     # Math-Verify rounds to six decimals, and so finds any two tiny numbers equal.
@@ -32,7 +32,7 @@ def _parse(text: str) -> Any:
     return parse(rf"\boxed{{{text}}}", [LatexExtractionConfig()], parsing_timeout=None)
 
 
-def _values(text: str) -> list[float]:
+def values(text: str) -> list[float]:
     """The number that this is, if it is one. 25% may mean 25 or 0.25."""
     number, is_percentage = re.subn(r"\\?%", "", re.split(r"=|\\approx", text)[-1])
     with suppress(Exception):  # SymPy has many ways to say that it is not a number.
@@ -51,7 +51,8 @@ def main(timeout: float) -> None:
     for line in sys.stdin:
         # This watchdog needs no Python thread to run, and works after the parent is killed.
         faulthandler.dump_traceback_later(timeout, exit=True)
-        verdict = equal(*json.loads(line))
+        name, *arguments = json.loads(line)
+        verdict = equal(*arguments) if name == "equal" else values(*arguments)
         faulthandler.cancel_dump_traceback_later()
         print(json.dumps(verdict), file=verdicts, flush=True)
 

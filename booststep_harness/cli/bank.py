@@ -47,7 +47,7 @@ def build(
     """
     from booststep_harness.bank.catalog import open_solutions
     from booststep_harness.bank.layout import write_bank_file
-    from booststep_harness.hosts.lm_eval.backend import LmEvalModels
+    from booststep_harness.hosts.lm_eval.backend import LM_EVAL_MODELS
     from booststep_harness.runs.bank_building import split_by_model, split_by_rule
     from booststep_harness.settings import load_settings
 
@@ -61,7 +61,7 @@ def build(
     if split == "model" and solutions:
         # Beside the output, so that the same command resumes.
         settings = load_settings({"run_dir": f"{output}.run", **parse_model_args(model_args)})
-        entries = split_by_model(solutions, settings, LmEvalModels())
+        entries = split_by_model(solutions, settings, LM_EVAL_MODELS)
     else:
         entries = [split_by_rule(worked, split) for worked in solutions if split != "model"]
     if not (steps := sum(len(entry.steps) for entry in entries)):

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from booststep_harness.datasets import multiple_choice, open_answer, sources
-from booststep_harness.datasets.gpqa import gpqa
+from booststep_harness.datasets import gpqa, multiple_choice, open_answer, sources, visual
 from booststep_harness.datasets.own_file import own_questions
 from booststep_harness.datasets.question import Question
 from booststep_harness.errors import BoostStepError, suggest
@@ -28,8 +27,10 @@ BENCHMARKS: dict[str, Callable[[str], Iterable[Question]]] = {
     "booststep_aime24": partial(open_answer.aime, 2024),
     "booststep_aime25": partial(open_answer.aime, 2025),
     "theoremqa": open_answer.theoremqa,
-    "gpqa_diamond": partial(gpqa, "diamond"),
-    "gpqa_main": partial(gpqa, "main"),
+    "gpqa_diamond": partial(gpqa.questions, "diamond"),
+    "gpqa_main": partial(gpqa.questions, "main"),
+    "mathvision": visual.mathvision,
+    "mathverse": visual.mathverse,
     "booststep_demo": open_answer.demo,
 }
 

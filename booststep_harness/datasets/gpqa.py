@@ -14,8 +14,8 @@ REPOSITORY = "Idavidrein/gpqa"
 _OPTION_COLUMNS = ("Correct Answer", *(f"Incorrect Answer {number}" for number in (1, 2, 3)))
 
 
-def gpqa(subset: str, task: str) -> Iterator[Question]:
-    for row in read_records(_locate(f"gpqa_{subset}.csv")):
+def questions(subset: str, task: str) -> Iterator[Question]:
+    for row in read_records(locate(f"gpqa_{subset}.csv")):
         text, options = row.text("Question"), [row.text(column) for column in _OPTION_COLUMNS]
         order = _shuffled_positions(text)
         problem = Problem(text, options=tuple(options[n] for n in order), private=True)
@@ -27,7 +27,7 @@ def _shuffled_positions(question: str) -> list[int]:
     return sorted(range(len(_OPTION_COLUMNS)), key=lambda position: digest([question, position]))
 
 
-def _locate(file_name: str) -> Path:
+def locate(file_name: str) -> Path:
     if copy := local_copy(f"gpqa/{file_name}"):
         return copy
     from huggingface_hub import hf_hub_download

@@ -15,3 +15,4 @@ class Question:
     problem: Problem
     gold: str | None  # A letter where there are options. None where the host alone grades.
     marking: Marking = field(default_factory=Marking)
+    repeat: int = 0  # How often the host has asked it before, to average over samples.

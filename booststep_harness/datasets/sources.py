@@ -57,6 +57,17 @@ OLYMPIADBENCH = Source(
     "sha256:3567c23130004c8936543aeb06739f094fcdcb1688cb2b655d0b18e7e1e3d4f9",
     "olympiadbench/OE_TO_maths_en_COMP.json",
 )
+# VLMEvalKit's own files, with the checksums that it holds them to.
+MATHVISION = Source(
+    "https://opencompass.openxlab.space/utils/VLMEval/MathVision_MINI.tsv",
+    "md5:060fe4fa5d868987ce179307bd5f8a33",
+    "mathvision/MathVision_MINI.tsv",
+)
+MATHVERSE = Source(
+    "https://opencompass.openxlab.space/utils/benchmarks/MathVerse/MathVerse_MINIVDom.tsv",
+    "md5:b8fb63852d261ab2aaefba29cc2414d3",
+    "mathverse/MathVerse_MINIVDom.tsv",
+)
 THEOREMQA = Source(
     f"{_GITHUB}/TIGER-AI-Lab/TheoremQA/acfc9686aa9b49f3c8f189364a9a9ee9c53da039/"
     "theoremqa_test.json",

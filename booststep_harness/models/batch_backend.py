@@ -2,43 +2,53 @@
 
 import asyncio
 import queue
+import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Protocol
+from dataclasses import dataclass
 
 from booststep_harness.errors import BoostStepError
 from booststep_harness.models.chat import EndpointUnusable, Reply, Request
+from booststep_harness.models.text_model import TextModel
 from booststep_harness.settings import Settings
 
 _LONGEST_IDLE_WAIT = 0.05
 # Long enough for the problems that were just answered to ask their next question.
 _GATHERING_SECONDS = 0.05
 
-
-class BatchModel(Protocol):
-    batch_size: int
-    is_local: bool  # Its calls cost nothing.
-
-    def generate(self, requests: Sequence[Request]) -> list[Reply]: ...
+_Waiting = tuple[Request, "Future[Reply]"]
 
 
-class HostModels(Protocol):
-    def names(self) -> Collection[str]: ...
-
-    def load(self, settings: Settings) -> BatchModel: ...
+@dataclass(frozen=True)
+class HostModels:
+    names: Callable[[], Collection[str]]  # The values of `backend` that the host adds.
+    load: Callable[[Settings], TextModel]
 
 
 class BatchBackend:
-    """The model runs on the thread that loaded it, where Ctrl-C lands and engines expect to be."""
+    """The model runs on a thread that waits for the run.
+
+    That is usually the one that loaded it, where Ctrl-C lands and engines expect to be.
+    """
 
     takes_n = False
 
-    def __init__(self, model: BatchModel) -> None:
-        self._model = model
-        self._arrivals: queue.SimpleQueue[tuple[Request, Future[Reply]]] = queue.SimpleQueue()
-        self._waiting: list[tuple[Request, Future[Reply]]] = []
+    def __init__(self, host: HostModels, settings: Settings) -> None:
+        try:
+            self.model = host.load(settings)
+        except BoostStepError:
+            raise
+        except Exception as error:
+            raise BoostStepError(
+                f"The harness cannot load backend={settings.backend} with model={settings.model}. "
+                f"{type(error).__name__}: {error}\n"
+                "Check that the model exists and has a chat template, and its own arguments."
+            ) from None
+        self._arrivals: queue.SimpleQueue[_Waiting] = queue.SimpleQueue()
+        self._waiting: list[_Waiting] = []
+        self._serving = threading.Lock()
         self._failure: EndpointUnusable | None = None
 
     async def complete(self, request: Request) -> Reply:
@@ -50,19 +60,25 @@ class BatchBackend:
     async def close(self) -> None:
         """The host's model is freed with this object."""
 
-    def serve(self) -> None:
-        """Answers one batch, or returns soon if no call is waiting."""
-        if batch := self._next_batch():
-            replies = self._generate([request for request, _ in batch])
-            for position, (_, reply) in enumerate(batch):
-                if self._failure:
-                    reply.set_exception(self._failure)
-                else:
-                    reply.set_result(replies[position])
+    def serve(self) -> bool:
+        """Answers one batch, if any call is waiting. False where another thread is doing that."""
+        if not self._serving.acquire(blocking=False):
+            return False
+        try:
+            batch = self._next_batch()
+            replies = self._generate([request for request, _ in batch]) if batch else []
+        finally:
+            self._serving.release()
+        for position, (_, reply) in enumerate(batch):
+            if replies:
+                reply.set_result(replies[position])
+            else:
+                reply.set_exception(self._failure)
+        return True
 
     def _generate(self, requests: list[Request]) -> list[Reply]:
         try:
-            return [] if self._failure else self._model.generate(requests)
+            return [] if self._failure else self.model.generate(requests)
         except BoostStepError as error:
             self._failure = EndpointUnusable(str(error))
         except Exception as error:
@@ -72,7 +88,7 @@ class BatchBackend:
             )
         return []
 
-    def _next_batch(self) -> list[tuple[Request, Future[Reply]]]:
+    def _next_batch(self) -> list[_Waiting]:
         with suppress(queue.Empty):
             if not self._waiting:
                 self._waiting.append(self._arrivals.get(timeout=_LONGEST_IDLE_WAIT))
@@ -81,13 +97,12 @@ class BatchBackend:
                 self._waiting.append(self._arrivals.get_nowait())
         if not self._waiting:
             return []
-        # A host splits a batch by its sampling settings, so those like the oldest go first.
+        # A host takes one set of sampling settings at a time: those of the oldest call.
         oldest = self._waiting[0][0]
-        self._waiting.sort(
-            key=lambda call: (
-                (call[0].stop, call[0].temperature) != (oldest.stop, oldest.temperature)
-            )
-        )
-        size = self._model.batch_size
-        batch, self._waiting = self._waiting[:size], self._waiting[size:]
+        batch: list[_Waiting] = []
+        rest: list[_Waiting] = []
+        for call in self._waiting:
+            is_alike = (call[0].stop, call[0].temperature) == (oldest.stop, oldest.temperature)
+            (batch if is_alike and len(batch) < self.model.batch_size else rest).append(call)
+        self._waiting = rest
         return batch

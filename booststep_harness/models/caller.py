@@ -2,11 +2,10 @@
 
 import asyncio
 import time
-from dataclasses import asdict
-
-from pydantic import TypeAdapter
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.models.budget import Budget, most_tokens
+from booststep_harness.models.call_store import CallStore
 from booststep_harness.models.chat import (
     Backend,
     CallFailed,
@@ -20,13 +19,10 @@ from booststep_harness.models.chat import (
 from booststep_harness.models.limiter import Limiter, backoff
 from booststep_harness.models.prices import Pricing
 from booststep_harness.models.usage import Call, Usage
-from booststep_harness.storage.journal import Journal
 
 LONGEST_RETRY_AFTER = 120
 # An endpoint that fails this often before it has ever answered is taken to be the wrong one.
 FAILURES_TO_GIVE_UP_AT_START = 5
-
-_STORED_REPLY = TypeAdapter(Reply)
 
 
 class Caller:
@@ -35,7 +31,8 @@ class Caller:
         backend: Backend,
         limiter: Limiter,
         pricing: Pricing,
-        journal: Journal,
+        store: CallStore,
+        budget: Budget | None,
         max_attempts: int,
         timeout: float,
     ) -> None:
@@ -43,10 +40,12 @@ class Caller:
         self._backend = backend
         self._limiter = limiter
         self._pricing = pricing
-        self._journal = journal
+        self._store = store
+        self._budget = budget
+        if budget:
+            budget.count_stored(store.role, store.cost_by_worker(pricing))
         self._max_attempts = max_attempts
         self._timeout = timeout
-        self._stored = {record["key"]: record["reply"] for record in journal.recover()}
         self._calls: dict[str, asyncio.Task[Call]] = {}
         self._has_answered = False
         self._failures = 0
@@ -61,7 +60,7 @@ class Caller:
 
     def gives_one_reply_to(self, request: Request) -> bool:
         """Whether that is certain already, whatever its `n`."""
-        is_new = request.key not in self._calls and request.key not in self._stored
+        is_new = request.key not in self._calls and request not in self._store
         return is_new and not self._backend.takes_n
 
     async def drain(self) -> None:
@@ -70,12 +69,14 @@ class Caller:
             await asyncio.gather(*pending, return_exceptions=True)
 
     async def _call_once(self, request: Request) -> Call:
-        stored = self._stored.pop(request.key, None)
-        reply = _STORED_REPLY.validate_python(stored) if stored else await self._retrying(request)
-        cost = None if reply.tokens is None else self._pricing(reply.served_model, reply.tokens)
-        call = Call(reply, cost, reused=stored is not None)
+        stored = self._store.take(request)
+        reply = stored or await self._retrying(request)
+        call = Call(reply, self._cost(reply), reused=stored is not None)
         self.usage.add(call)
         return call
+
+    def _cost(self, reply: Reply) -> float | None:
+        return None if reply.tokens is None else self._pricing(reply.served_model, reply.tokens)
 
     async def _retrying(self, request: Request) -> Reply:
         failures = 0
@@ -92,13 +93,9 @@ class Caller:
 
     async def _attempt(self, request: Request) -> Reply:
         async with self._limiter.slot() as call_round:
-            if self._stopped_by:
-                raise EndpointUnusable(self._stopped_by)
-            started = time.monotonic()
+            self._check_running()
             try:
-                reply = await self._backend.complete(request)
-                seconds = time.monotonic() - started
-                self._record(request, reply, seconds)
+                reply, seconds = await self._within_budget(request)
             except TryAgain as error:
                 if reason := self._reason_to_stop(error, call_round):
                     raise self._stop(reason) from None
@@ -112,19 +109,25 @@ class Caller:
             self._limiter.succeeded(may_grow=seconds < self._timeout / 4)
             return reply
 
-    def _record(self, request: Request, reply: Reply, seconds: float) -> None:
-        if reply.finish == "overflow":
-            return  # It cost nothing, and the run may be resumed with a larger context.
-        withheld = {"messages": None} if request.private else {}
-        self._journal.append(
-            {
-                "key": request.key,
-                "request": {**request.as_record(), **withheld},
-                "reply": asdict(reply),
-                "finished_at": round(time.time(), 3),
-                "seconds": round(seconds, 3),
-            }
-        )
+    def _check_running(self) -> None:
+        if self._stopped_by:
+            raise EndpointUnusable(self._stopped_by)
+
+    async def _within_budget(self, request: Request) -> tuple[Reply, float]:
+        most = self._pricing(request.model, most_tokens(request)) if self._budget else None
+        if not (self._budget and most):
+            return await self._pay_for(request)
+        async with self._budget.reserving(self._store.role, most, self._check_running) as reserved:
+            reply, seconds = await self._pay_for(request)
+            reserved.cost = most if (cost := self._cost(reply)) is None else cost
+        return reply, seconds
+
+    async def _pay_for(self, request: Request) -> tuple[Reply, float]:
+        started = time.monotonic()
+        reply = await self._backend.complete(request)
+        seconds = time.monotonic() - started
+        self._store.add(request, reply, seconds)
+        return reply, seconds
 
     def _reason_to_stop(self, error: TryAgain, call_round: int) -> str | None:
         if not isinstance(error, Overloaded):

@@ -1,18 +1,24 @@
 """The contract between a backend and the layer above it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol, TypedDict
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.images import Image
 from booststep_harness.storage.digest import digest
 
 Finish = Literal["stop", "length", "filtered", "overflow"]
 
 
-class Message(TypedDict):
+class _TextMessage(TypedDict):
     role: str
     content: str
+
+
+class Message(_TextMessage, total=False):
+    images: tuple[Image, ...]  # They are shown before the text.
 
 
 def without_system_role(messages: list[Message]) -> list[Message]:
@@ -20,7 +26,13 @@ def without_system_role(messages: list[Message]) -> list[Message]:
     if messages[0]["role"] != "system":
         return messages
     system, first, *rest = messages
-    return [Message(role="user", content=f"{system['content']}\n\n{first['content']}"), *rest]
+    return [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]
+
+
+def _as_record(message: Message) -> dict[str, Any]:
+    names = [image.name for image in message.get("images", ())]
+    text = {"role": message["role"], "content": message["content"]}
+    return {**text, "images": names} if names else text
 
 
 @dataclass(frozen=True)
@@ -33,12 +45,17 @@ class Request:
     sample: int = 0  # Tells apart requests that are meant to be drawn separately.
     n: int = 1  # The most replies wanted. A backend may give fewer.
     private: bool = False  # The messages must not be stored.
+    affinity: str = ""  # Requests that share it do best on one replica.
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for message in self.messages for image in message.get("images", ())]
 
     def as_record(self) -> dict[str, Any]:
         """The fields of the key. One added later must be left out while it has its default."""
         return {
             "model": self.model,
-            "messages": self.messages,
+            "messages": list(map(_as_record, self.messages)),
             "temperature": float(self.temperature),
             "max_tokens": self.max_tokens,
             "stop": self.stop,
@@ -97,6 +114,14 @@ class CallFailed(BoostStepError):
 
 class EndpointUnusable(BoostStepError):
     """No request can be answered until the user does something."""
+
+
+def refuse_images(requests: Iterable[Request], model: str) -> None:
+    if any(request.images for request in requests):
+        raise EndpointUnusable(
+            f"This backend cannot show images to {model}. Serve the model and use backend=openai, "
+            "or use backend=vlmeval in VLMEvalKit."
+        )
 
 
 class TryAgain(Exception):

@@ -6,14 +6,16 @@ from importlib.util import find_spec
 
 from booststep_harness.errors import BoostStepError, suggest
 from booststep_harness.models.batch_backend import BatchBackend, HostModels
+from booststep_harness.models.budget import Budget
+from booststep_harness.models.call_store import CallStore
 from booststep_harness.models.caller import Caller
 from booststep_harness.models.chat import Backend
 from booststep_harness.models.endpoints import Endpoint, solver_endpoint
 from booststep_harness.models.limiter import Limiter
 from booststep_harness.models.openai_backend import OpenAIBackend
 from booststep_harness.models.prices import Pricing, fixed_prices, list_prices, unknown_prices
+from booststep_harness.models.replicas import Replica, Replicas
 from booststep_harness.settings import OUR_BACKENDS, Settings
-from booststep_harness.storage.journal import Journal
 
 MOST_CALLS_IN_FLIGHT = 256
 LOCAL_BATCH_SIZE = 32
@@ -27,14 +29,15 @@ class Connection:
     limiter: Limiter
     pricing: Pricing
     # What the thread that waits for the run must keep calling, for calls to be answered.
-    serve: Callable[[], None] | None = None
+    serve: Callable[[], bool] | None = None
 
-    def recording_in(self, journal: Journal, settings: Settings) -> Caller:
+    def recording_in(self, store: CallStore, budget: Budget | None, settings: Settings) -> Caller:
         return Caller(
             self.backend,
             self.limiter,
             self.pricing,
-            journal,
+            store,
+            budget,
             settings.max_attempts,
             settings.timeout,
         )
@@ -76,9 +79,8 @@ def connect_solver(settings: Settings, host: HostModels | None) -> Connection:
         return connect_endpoint(solver_endpoint(settings), settings, given)
     unlimited = Limiter(_NO_LIMIT, window=_NO_LIMIT)
     if host and settings.backend not in OUR_BACKENDS:
-        model = host.load(settings)
-        batches = BatchBackend(model)
-        unstated = fixed_prices(0, 0) if model.is_local else unknown_prices
+        batches = BatchBackend(host, settings)
+        unstated = fixed_prices(0, 0) if batches.model.is_local else unknown_prices
         return Connection(batches, unlimited, given or unstated, batches.serve)
 
     from booststep_harness.models.transformers_backend import TransformersBackend
@@ -87,12 +89,18 @@ def connect_solver(settings: Settings, host: HostModels | None) -> Connection:
     return Connection(backend, unlimited, given or fixed_prices(0, 0))
 
 
+def connect_judge(endpoint: Endpoint, settings: Settings) -> Connection:
+    prices = given_prices(settings) if settings.judge_model == settings.model else None
+    return connect_endpoint(endpoint, settings, prices)
+
+
 def connect_endpoint(
     endpoint: Endpoint, settings: Settings, pricing: Pricing | None = None
 ) -> Connection:
+    replicas = [Replica(e.url, OpenAIBackend(e, settings.timeout)) for e in endpoint.replicas()]
     # The window opens at one call, so a wrong setting is found without a stampede.
     return Connection(
-        OpenAIBackend(endpoint, settings.timeout),
-        Limiter(settings.concurrency or MOST_CALLS_IN_FLIGHT),
-        pricing or list_prices(endpoint.url),
+        Replicas(replicas) if len(replicas) > 1 else replicas[0].backend,
+        Limiter((settings.concurrency or MOST_CALLS_IN_FLIGHT) * len(replicas)),
+        pricing or list_prices(replicas[0].url),
     )

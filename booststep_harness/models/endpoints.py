@@ -20,6 +20,9 @@ class Endpoint:
     key_variable: str
     model_setting: str
 
+    def replicas(self) -> list["Endpoint"]:
+        return [replace(self, url=url) for url in self.url.split(";")]
+
     @property
     def is_openai(self) -> bool:
         """Whether OPENAI_* variables belong to it."""
@@ -80,10 +83,19 @@ def judge_endpoint(settings: Settings) -> Endpoint | None:
     return None
 
 
+def required_judge_endpoint(settings: Settings) -> Endpoint:
+    """For a host whose graders cannot do without the judge. It has not been turned off."""
+    named = settings.model_copy(update={"judge_model": settings.judge_model or DEFAULT_JUDGE})
+    endpoint = judge_endpoint(named)
+    assert endpoint
+    return endpoint
+
+
 def _resolve(url: str | None, url_setting: str, key_variable: str, model_setting: str) -> Endpoint:
     if url is None and os.environ.get("OPENAI_BASE_URL"):
         url_setting = "OPENAI_BASE_URL"
-    url = _checked(url or _openai_url(), url_setting)
+    urls = (url or _openai_url()).strip("; ").split(";")
+    url = ";".join(dict.fromkeys(_checked(each, url_setting) for each in urls))
     if url == _openai_url() and not os.environ.get(key_variable):
         key_variable = "OPENAI_API_KEY"
     key = os.environ.get(key_variable, "").strip()
@@ -108,8 +120,8 @@ def _checked(url: str, setting: str) -> str:
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
-    if not valid or ";" in url:
+    if not valid:
         raise BoostStepError(
-            f"{setting}={url} is not one server's URL. It looks like http://localhost:8000/v1"
+            f"{setting}={url} is not a server's URL. It looks like http://localhost:8000/v1"
         )
     return url

@@ -8,6 +8,8 @@ from booststep_harness.models.caller import Caller
 from booststep_harness.models.chat import Message, Reply, Request
 from booststep_harness.models.usage import Usage
 
+_SAMPLES_IN_A_REPEAT = 1_000_000
+
 
 @dataclass(frozen=True)
 class Model:
@@ -16,6 +18,8 @@ class Model:
     temperature: float
     max_tokens: int
     private: bool = False  # Its prompts are not stored.
+    affinity: str = ""  # Names its problem, which then stays on one replica.
+    repeat: int = 0  # Above 0 where a host asks the same question again, for another sample.
     critic: "Model | None" = None  # Set for a strategy that has `uses_critic`.
     # Not copied by dataclasses.replace, so each copy meters only its own calls.
     usage: Usage = field(default_factory=Usage, init=False)
@@ -53,9 +57,10 @@ class Model:
             self.temperature,
             self.max_tokens,
             tuple(stop),
-            sample,
+            sample + self.repeat * _SAMPLES_IN_A_REPEAT,
             n,
             self.private,
+            self.affinity,
         )
 
     async def _metered(self, request: Request) -> Reply:

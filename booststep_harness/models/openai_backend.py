@@ -12,6 +12,7 @@ from booststep_harness.errors import suggest
 from booststep_harness.models import openai_errors
 from booststep_harness.models.chat import (
     EndpointUnusable,
+    Message,
     Overloaded,
     Reply,
     Request,
@@ -106,9 +107,11 @@ class OpenAIBackend:
 
     def _body(self, request: Request, use_stop: bool, limit_tokens: bool) -> dict[str, Any]:
         messages = request.messages
+        if "system" in self._refused:
+            messages = without_system_role(messages)
         body = {
             "model": request.model,
-            "messages": without_system_role(messages) if "system" in self._refused else messages,
+            "messages": list(map(_as_sent, messages)),
             "temperature": request.temperature,
         }
         if limit_tokens:
@@ -191,6 +194,14 @@ class OpenAIBackend:
             self._storable(f"{endpoint.url}: {cause}.\n")
             + f"Check {endpoint.url_setting}, and that the server is running."
         )
+
+
+def _as_sent(message: Message) -> dict[str, Any]:
+    images = message.get("images", ())
+    parts = [{"type": "image_url", "image_url": {"url": image.data_url}} for image in images]
+    text = message["content"]
+    content = [*parts, {"type": "text", "text": text}] if parts else text
+    return {"role": message["role"], "content": content}
 
 
 def _headers_for(endpoint: Endpoint) -> Any:

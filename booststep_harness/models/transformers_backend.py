@@ -4,7 +4,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from booststep_harness.models.chat import EndpointUnusable, Reply, Request
+from booststep_harness.models.chat import EndpointUnusable, Reply, Request, refuse_images
 from booststep_harness.models.local_model import Job, LocalModel, OutOfMemory
 from booststep_harness.settings import Settings
 
@@ -27,6 +27,7 @@ class TransformersBackend:
         self._server: asyncio.Task[None] | None = None
 
     async def complete(self, request: Request) -> Reply:
+        refuse_images([request], request.model)
         job = self._model.start(request)
         if job.finish is None:
             answered = self._unanswered[job] = asyncio.get_running_loop().create_future()

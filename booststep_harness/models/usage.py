@@ -24,13 +24,27 @@ class Usage:
     refused_parameters: set[str] = field(default_factory=set)
 
     def add(self, call: Call) -> None:
-        self.calls += 1
-        self.reused_calls += call.reused
-        self.calls_without_tokens += call.reply.tokens is None
-        self.tokens += call.reply.tokens or Tokens()
-        self.cost = None if self.cost is None or call.cost is None else self.cost + call.cost
-        self.served_models.add(call.reply.served_model)
-        self.refused_parameters.update(call.reply.refused_parameters)
+        reply = call.reply
+        self.absorb(
+            Usage(
+                calls=1,
+                reused_calls=call.reused,
+                calls_without_tokens=reply.tokens is None,
+                tokens=reply.tokens or Tokens(),
+                cost=call.cost,
+                served_models={reply.served_model},
+                refused_parameters=set(reply.refused_parameters),
+            )
+        )
+
+    def absorb(self, other: "Usage") -> None:
+        self.calls += other.calls
+        self.reused_calls += other.reused_calls
+        self.calls_without_tokens += other.calls_without_tokens
+        self.tokens += other.tokens
+        self.cost = None if self.cost is None or other.cost is None else self.cost + other.cost
+        self.served_models |= other.served_models
+        self.refused_parameters |= other.refused_parameters
 
     def totals(self) -> dict[str, Any]:
         """What the work cost, however many attempts it took to finish."""

@@ -34,7 +34,7 @@ def split_by_model(
     shaping = settings.model_dump(include={"model", "backend", "temperature", "max_tokens"})
     identity = {"strategy": "bank build", **shaping}
     with Workspace(settings, identity, describe=lambda: {"settings": shaping}) as space:
-        caller = space.caller("solver", connect_solver(settings, host))
+        caller = space.caller("solver", settings.model, connect_solver(settings, host))
         model = Model(caller, settings.model, settings.temperature, settings.max_tokens)
         work = (split_inferences(worked.problem, worked.text, model) for worked in solutions)
         splits = list(zip(solutions, space.finish_all(work, otherwise="No bank"), strict=True))

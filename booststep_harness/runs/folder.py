@@ -1,4 +1,8 @@
-"""The run folder: what it holds, who may use it, and with which settings. See docs/runs.md."""
+"""The run folder: who may write to it, and with which settings. See docs/runs.md.
+
+Each process writes only its own files, because appending to one file from several machines is not
+safe on a network file system.
+"""
 
 import json
 import re
@@ -6,70 +10,106 @@ import secrets
 import shlex
 import shutil
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.models.call_store import CallStore
+from booststep_harness.runs import contents
+from booststep_harness.runs.manifest import MANIFEST, changes, stored_identity, write_manifest
 from booststep_harness.storage.digest import digest
 from booststep_harness.storage.files import home, replacing, writing_to
-from booststep_harness.storage.journal import Journal
+from booststep_harness.storage.journal import Journal, whole_records
 
-FORMAT_VERSION = 1
 DEFAULT_PARENT = "booststep_runs"
-_MANIFEST = "run.json"
-_CALLS_OF = {"solver": "calls.jsonl", "judge": "judge_calls.jsonl", "critic": "critic_calls.jsonl"}
 _LONGEST_NAME = 60
-# A stored identity that lacks one of these was made with this value.
-_IMPLIED = {"query": "first_try", "rank": 1, "prompts": None}
+
+# None for a run of one process. Else this process's number, or "any" where the host gives it none.
+Shard = int | Literal["any"] | None
 
 
 class RunFolder:
-    def __init__(self, run_dir: str | None, identity: dict[str, Any]) -> None:
+    def __init__(self, run_dir: str | None, identity: dict[str, Any], shard: Shard = None) -> None:
         """`identity` is all that shapes the answers. A folder with work in it has only one."""
-        self.path = Path(run_dir or _new_name(identity)).expanduser().absolute()
+        new_name = run_dir or new_run_dir(identity["strategy"], identity["model"])
+        self.path = Path(new_name).expanduser().absolute()
         self._is_ours_to_remove = run_dir is None
         self._identity = identity
+        self._is_alone = shard is None
+        self._accounts: dict[str, Any] = {}
         self._notes_of_unfinished = home() / "unfinished" / digest(identity)
         self._note = self._notes_of_unfinished / digest(str(self.path))
-        with ExitStack() as on_failure:
-            on_failure.callback(self._lock().release)
-            self._check_manifest()
+        self._shared_lock = FileLock(self.path / ".shared.lock")
+        self._make_folder()
+        with ExitStack() as on_failure, writing_to(self.path), self._shared_lock:
+            self.worker = self._take_a_place(shard, on_failure)
+            self._agree_on_identity()
+            self._own = contents.worker_folder(self.path, self.worker)
+            self._own.mkdir(parents=True, exist_ok=True)
             self._open_files = on_failure.pop_all()
 
     @property
     def has_calls(self) -> bool:
-        return _holds_calls(self.path)
+        return contents.holds_calls(self.path)
 
-    def calls_of(self, role: str) -> Journal:
-        return self._journal(_CALLS_OF[role])
+    def calls_of(self, role: str) -> CallStore:
+        name = contents.CALLS_OF[role]
+        journal = self._journal(name)
+        records = {
+            worker: whole_records(contents.worker_folder(self.path, worker) / name)
+            for worker in contents.workers(self.path)
+        }
+        return CallStore(role, journal, records, self.path / "images")
 
     def per_problem_writer(self, name: str) -> Callable[[dict[str, Any]], None]:
         """Appends a problem's record, unless it is already that problem's last."""
         journal = self._journal(f"{name}.jsonl")
-        last = {(record["task"], record["id"]): digest(record) for record in journal.recover()}
+        latest = contents.latest_records(self.path, name)
+        last = {problem: digest({**record, "at": 0}) for problem, record in latest.items()}
 
         def write(record: dict[str, Any]) -> None:
-            if last.get((record["task"], record["id"])) != digest(record):
-                journal.append(record)
+            if last.get((record["task"], record["id"])) != digest({**record, "at": 0}):
+                journal.append({**record, "at": round(time.time(), 3)})
 
         return write
+
+    @contextmanager
+    def accounts(self) -> Iterator[dict[str, Any]]:
+        if self._is_alone:
+            yield self._accounts
+            return
+        path = self.path / "budget.json"
+        with self._shared_lock:
+            accounts = json.loads(path.read_bytes()) if path.exists() else {}
+            yield accounts
+            with replacing(path) as file:
+                file.write(json.dumps(accounts).encode())
+
+    def is_running(self, worker: int) -> bool:
+        """Call it with the shared lock held, so that nobody is trying to take that place."""
+        try:
+            with self._lock_of(worker).acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
 
     def other_unfinished_runs(self) -> list[Path]:
         notes = (note for note in self._notes_of_unfinished.glob("[!.]*") if note != self._note)
         folders = (Path(note.read_text(encoding="utf-8")) for note in notes)
-        return sorted(filter(_holds_calls, folders))
+        return sorted(filter(contents.holds_calls, folders))
 
     def mark_started(self, summary: dict[str, Any]) -> None:
-        self._write_manifest(summary, finished=False)
+        write_manifest(self._own, self._identity, False, summary)
         with replacing(self._note) as file:
             file.write(str(self.path).encode())
 
     def mark_finished(self, summary: dict[str, Any]) -> None:
-        self._write_manifest(summary, finished=True)
+        write_manifest(self._own, self._identity, True, summary)
         self._note.unlink(missing_ok=True)
 
     def close(self) -> None:
@@ -80,64 +120,48 @@ class RunFolder:
                 shutil.rmtree(self.path, ignore_errors=True)
 
     def _journal(self, file_name: str) -> Journal:
-        journal = Journal(self.path / file_name)
+        journal = Journal(self._own / file_name)
         self._open_files.callback(journal.close)
         return journal
 
-    def _lock(self) -> FileLock:
-        manifest = self.path / _MANIFEST
-        if not manifest.exists() and any(self.path.glob("[!.]*")):
+    def _make_folder(self) -> None:
+        # In this order, since another process may be creating the manifest and then other files.
+        if any(self.path.glob("[!.]*")) and not (self.path / MANIFEST).exists():
             raise BoostStepError(
-                f"run_dir={self.path} holds other files and no {_MANIFEST}. "
+                f"run_dir={self.path} holds other files and no {MANIFEST}. "
                 "Name a run folder, an empty folder or a new one."
             )
-        lock = FileLock(self.path / ".lock", thread_local=False)
         with writing_to(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                raise BoostStepError(
-                    f"Another run is using {self.path}. Wait for it, or choose another run_dir."
-                ) from None
-        return lock
 
-    def _check_manifest(self) -> None:
-        path = self.path / _MANIFEST
-        if not path.exists():
-            return
-        try:
-            manifest = json.loads(path.read_bytes())
-            version, stored = manifest["format_version"], manifest["identity"]
-        except (ValueError, KeyError, TypeError):
+    def _lock_of(self, worker: int) -> FileLock:
+        return FileLock(self.path / f".lock{worker or ''}", thread_local=False)
+
+    def _take_a_place(self, shard: Shard, on_failure: ExitStack) -> int:
+        # A run of one process would solve the others' problems again.
+        needed = contents.workers(self.path) if shard is None else [] if shard == "any" else [shard]
+        if any(map(self.is_running, needed)):
             raise BoostStepError(
-                f"{path} does not describe a run. Restore it, or choose another run_dir."
-            ) from None
-        if version != FORMAT_VERSION:
-            raise BoostStepError(
-                f"{self.path} has format version {version}. Upgrade booststep-harness to open it."
+                f"Another run is using {self.path}. Wait for it, or choose another run_dir."
             )
-        stored = {**_IMPLIED, **stored}
-        changes = [
-            f"  {name} was {stored.get(name, 'unused')} and is now {value}"
-            for name, value in self._identity.items()
-            if stored.get(name) != value
-        ]
-        if changes and self.has_calls:
-            lines = [f"{self.path} holds a run with other settings:", *changes]
+        worker = needed[0] if needed else next(n for n in count() if not self.is_running(n))
+        on_failure.enter_context(self._lock_of(worker))
+        return worker
+
+    def _agree_on_identity(self) -> None:
+        stored = stored_identity(self.path)
+        if stored is not None and not changes(stored, self._identity):
+            return
+        others = set(contents.workers(self.path)) - {self.worker}
+        if stored is not None and (self.has_calls or any(map(self.is_running, others))):
+            lines = [
+                f"{self.path} holds a run with other settings:",
+                *changes(stored, self._identity),
+            ]
             raise BoostStepError(
                 "\n".join([*lines, "Use the old ones to resume it, or choose another run_dir."])
             )
-
-    def _write_manifest(self, summary: dict[str, Any], finished: bool) -> None:
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "finished": finished,
-            "identity": self._identity,
-            **summary,
-        }
-        with replacing(self.path / _MANIFEST) as file:
-            file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+        write_manifest(self.path, self._identity, False, {})
 
 
 def resume_option(run_dir: str | Path) -> str:
@@ -145,12 +169,7 @@ def resume_option(run_dir: str | Path) -> str:
     return f"run_dir={shlex.quote(str(run_dir))}"
 
 
-def _holds_calls(folder: Path) -> bool:
-    calls = folder / _CALLS_OF["solver"]
-    return calls.is_file() and calls.stat().st_size > 0
-
-
-def _new_name(identity: dict[str, Any]) -> Path:
-    model = re.sub(r"[^\w.-]", "_", Path(identity["model"]).name)[:_LONGEST_NAME]
-    parts = (time.strftime("%Y%m%d-%H%M%S"), identity["strategy"], model, secrets.token_hex(2))
-    return Path(DEFAULT_PARENT, "-".join(parts))
+def new_run_dir(strategy: str, model: str) -> str:
+    name = re.sub(r"[^\w.-]", "_", Path(model).name)[:_LONGEST_NAME]
+    parts = (time.strftime("%Y%m%d-%H%M%S"), strategy, name, secrets.token_hex(2))
+    return str(Path(DEFAULT_PARENT, "-".join(parts)))

@@ -21,13 +21,12 @@ class BackgroundLoop:
         self._thread.start()
 
     def wait_for(
-        self, work: Coroutine[Any, Any, T], meanwhile: Callable[[], None] | None = None
+        self, work: Coroutine[Any, Any, T], meanwhile: Callable[[], bool] | None = None
     ) -> T:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         while not future.done():
-            if meanwhile:
-                meanwhile()
-            wait([future], timeout=0 if meanwhile else _SECONDS_BETWEEN_SIGNAL_CHECKS)
+            if not (meanwhile and meanwhile()):
+                wait([future], timeout=_SECONDS_BETWEEN_SIGNAL_CHECKS)
         return future.result()
 
     def cancel_all(self) -> None:

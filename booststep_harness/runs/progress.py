@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from tqdm import tqdm
@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LOGGED_UPDATES = 15
 _LAYOUT = "booststep: {n_fmt}/{total_fmt} problems |{bar}| {elapsed}{postfix}"
 
 
-def spending(usages: Sequence[Usage]) -> str:
+def spending(usages: Collection[Usage]) -> str:
     calls = sum(usage.calls for usage in usages)
     tokens = sum(usage.tokens.input + usage.tokens.output for usage in usages)
     known = sum(usage.cost or 0 for usage in usages)
@@ -24,7 +24,7 @@ def spending(usages: Sequence[Usage]) -> str:
     return f"{calls:,} calls, {tokens:,} tokens, {dollars}"
 
 
-async def watch(problems: Sequence[asyncio.Task[Any]], usages: Sequence[Usage]) -> None:
+async def watch(problems: Sequence[asyncio.Task[Any]], usages: Collection[Usage]) -> None:
     """Returns when every problem has ended, well or badly."""
     pause = _SECONDS_BETWEEN_UPDATES if sys.stderr.isatty() else _SECONDS_BETWEEN_LOGGED_UPDATES
     pending = set(problems)

@@ -1,7 +1,7 @@
 """Solves and grades questions concurrently, storing each piece of work as it is done."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,16 +9,25 @@ from booststep_harness.answers.grading import Grader
 from booststep_harness.answers.judge import Judge
 from booststep_harness.console import say
 from booststep_harness.datasets import Question
-from booststep_harness.models.batch_backend import HostModels
 from booststep_harness.models.connections import (
     Connection,
     check_solver,
     connect_endpoint,
+    connect_judge,
     connect_solver,
     given_prices,
 )
-from booststep_harness.models.endpoints import DEFAULT_JUDGE, critic_endpoint, judge_endpoint
+from booststep_harness.models.endpoints import (
+    DEFAULT_JUDGE,
+    Endpoint,
+    critic_endpoint,
+    judge_endpoint,
+    required_judge_endpoint,
+)
 from booststep_harness.models.model import Model
+from booststep_harness.models.usage import Usage
+from booststep_harness.problem import Problem
+from booststep_harness.runs.host import NO_HOST, Host
 from booststep_harness.runs.summary import Result, identity, settings_in_effect, summarise_tasks
 from booststep_harness.runs.workspace import Workspace
 from booststep_harness.settings import Settings
@@ -26,22 +35,27 @@ from booststep_harness.strategies import strategy_named
 from booststep_harness.strategies.critic import check_critic
 
 
-def check_before_running(settings: Settings, host: HostModels | None = None) -> None:
+def check_before_running(settings: Settings, host: Host = NO_HOST) -> None:
     """The checks that need no file, no server and no time."""
     strategy = strategy_named(settings.strategy)
     strategy.completed(settings)
-    check_solver(settings, host)
+    check_solver(settings, host.models)
     judge_endpoint(settings)
     if strategy.uses_critic:
         critic_endpoint(settings)
 
 
+def current_identity(settings: Settings) -> dict[str, Any]:
+    """What a run with these settings would store, to compare with one that is stored."""
+    kind = strategy_named(settings.strategy)
+    with closing(kind(kind.completed(settings))) as strategy:
+        return identity(strategy.settings, strategy)
+
+
 class Run:
     """Use as a context manager: leaving it releases the folder and says how to resume."""
 
-    def __init__(
-        self, settings: Settings, host: HostModels | None = None, judged: bool = True
-    ) -> None:
+    def __init__(self, settings: Settings, host: Host = NO_HOST, judged: bool = True) -> None:
         """`judged` is false where the host grades every answer by itself."""
         check_before_running(settings, host)
         strategy = strategy_named(settings.strategy)
@@ -53,15 +67,15 @@ class Run:
         with ExitStack() as opened:
             opened.callback(self._strategy.close)
             self._space = opened.enter_context(
-                Workspace(settings, identity(settings, self._strategy), self._description)
+                Workspace(settings, identity(settings, self._strategy), self._description, host)
             )
             self._write_trace = self._space.folder.per_problem_writer("traces")
             self._write_verdict = self._space.folder.per_problem_writer("verdicts")
             self._grader = Grader(self._open_judge() if judged else None)
             self._space.on_leaving(self._grader.close)
-            solver = connect_solver(settings, host)
+            solver = connect_solver(settings, host.models)
             self._model = Model(
-                self._space.caller("solver", solver),
+                self._space.caller("solver", settings.model, solver),
                 settings.model,
                 settings.temperature,
                 settings.max_tokens,
@@ -80,6 +94,24 @@ class Run:
         results = self._space.finish_all(map(self._evaluate, questions), otherwise="No score")
         self._results += results
         return results
+
+    def check_judge(self, settings: Settings) -> None:
+        """For a host that will call this judge itself, after all the answers are paid for."""
+        if settings.judge_model != "none":
+            self._checked_judge(required_judge_endpoint(settings), settings)
+
+    def abandon(self) -> None:
+        self._space.abandon()
+
+    @property
+    def usage(self) -> dict[str, Usage]:
+        return self._space.usage
+
+    def absorb(self, results: Sequence[Result], usage: Mapping[str, Usage]) -> None:
+        """Adds another process's share of the run to the summary."""
+        self._results += results
+        for role, spent in usage.items():
+            self.usage.setdefault(role, Usage()).absorb(spent)
 
     def summary(self) -> dict[str, Any]:
         return self._space.summary()
@@ -102,8 +134,11 @@ class Run:
             cause = "judge_model=none" if settings.judge_model else "No judge key or URL is set"
             say(f"{cause}, so there is no judge_acc. symbolic_acc needs no judge.")
             return None
-        caller = self._space.caller("judge", connect_endpoint(endpoint, settings))
-        judge = Judge(caller, self._judge_name)
+        return self._checked_judge(endpoint, settings)
+
+    def _checked_judge(self, endpoint: Endpoint, settings: Settings) -> Judge:
+        name = settings.judge_model or DEFAULT_JUDGE
+        judge = Judge(self._space.caller("judge", name, connect_judge(endpoint, settings)), name)
         say(f"Checking the judge, {judge.name} at {endpoint.url}")
         self._space.wait_for(judge.check(settings.timeout))
         return judge
@@ -113,7 +148,7 @@ class Run:
         if endpoint := critic_endpoint(settings):
             prices = given_prices(settings) if settings.critic_model == settings.model else None
             connection = connect_endpoint(endpoint, settings, prices)
-        caller = self._space.caller("critic", connection)
+        caller = self._space.caller("critic", settings.critic_model, connection)
         critic = Model(caller, settings.critic_model, temperature=0, max_tokens=settings.max_tokens)
         say(f"Checking the critic, {critic.name}")
         self._space.wait_for(check_critic(critic, self._strategy.prompts, settings.timeout))
@@ -121,13 +156,18 @@ class Run:
 
     async def _evaluate(self, question: Question) -> Result:
         which, problem = {"task": question.task, "id": question.id}, question.problem
-        critic = self._model.critic and replace(self._model.critic, private=problem.private)
-        model = replace(self._model, private=problem.private, critic=critic)
+        repeat = question.repeat if self._settings.temperature else 0
+        own: dict[str, Any] = {
+            "private": problem.private,
+            "affinity": f"{question.task} {question.id}",
+        }
+        critic = self._model.critic and replace(self._model.critic, **own)
+        model = replace(self._model, **own, repeat=repeat, critic=critic)
         solution = await self._strategy.solve(problem, model)
         self._write_trace(
             {
                 **which,
-                "problem": None if problem.private else asdict(problem),
+                "problem": _as_record(problem),
                 "solution": asdict(solution),
                 "usage": model.usage.totals(),
                 **({"critic_usage": critic.usage.totals()} if critic else {}),
@@ -139,3 +179,8 @@ class Run:
             {**which, "gold": question.gold, "judge_model": judge and judge.name, **asdict(grade)}
         )
         return Result(question, solution, grade)
+
+
+def _as_record(problem: Problem) -> dict[str, Any] | None:
+    images = [image.name for image in problem.images]
+    return None if problem.private else {**vars(problem), "images": images}

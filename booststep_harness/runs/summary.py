@@ -36,7 +36,7 @@ def identity(settings: Settings, strategy: Strategy) -> dict[str, Any]:
 
 
 def settings_in_effect(settings: Settings, strategy: Strategy) -> dict[str, Any]:
-    names = {*identity(settings, strategy), "concurrency", "price_in", "price_out"}
+    names = {*identity(settings, strategy), "concurrency", "max_cost", "price_in", "price_out"}
     urls = {}
     if settings.backend == "openai":
         names |= {"max_attempts", "timeout"}
@@ -53,6 +53,11 @@ def summarise_tasks(results: Sequence[Result]) -> dict[str, dict[str, Any]]:
     return {task: _summarise([r for r in results if r.question.task == task]) for task in tasks}
 
 
+def _content(question: Question) -> tuple[str | None, ...]:
+    problem = question.problem
+    return (problem.statement, question.gold, *(image.name for image in problem.images))
+
+
 def _summarise(results: Sequence[Result]) -> dict[str, Any]:
     questions = [result.question for result in results]
     solutions = [result.solution for result in results]
@@ -65,7 +70,7 @@ def _summarise(results: Sequence[Result]) -> dict[str, Any]:
     return {
         **own_counts,
         "problems": len(results),
-        "problems_checksum": digest([(q.problem.statement, q.gold) for q in questions]),
+        "problems_checksum": digest([_content(q) for q in questions]),
         "unanswered": outcomes["unanswered"],
         "truncated": outcomes["truncated"],
         "steps": len(steps),

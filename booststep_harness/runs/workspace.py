@@ -10,10 +10,14 @@ from typing import Any, TypeVar
 from booststep_harness import __version__
 from booststep_harness.console import say
 from booststep_harness.errors import BoostStepError, IncompleteRun, Interrupted
+from booststep_harness.models.budget import Budget
 from booststep_harness.models.caller import Caller
+from booststep_harness.models.chat import Tokens
 from booststep_harness.models.connections import Connection
+from booststep_harness.models.usage import Usage
 from booststep_harness.runs import progress
-from booststep_harness.runs.folder import RunFolder, resume_option
+from booststep_harness.runs.folder import RunFolder
+from booststep_harness.runs.host import NO_HOST, Host
 from booststep_harness.runs.loop import BackgroundLoop
 from booststep_harness.settings import Settings
 
@@ -26,18 +30,26 @@ class Workspace:
     """Use as a context manager: leaving it releases the folder and says how to resume."""
 
     def __init__(
-        self, settings: Settings, identity: dict[str, Any], describe: Callable[[], dict[str, Any]]
+        self,
+        settings: Settings,
+        identity: dict[str, Any],
+        describe: Callable[[], dict[str, Any]] | None,
+        host: Host = NO_HOST,
     ) -> None:
+        """Without `describe`, it adds calls to another's run and leaves that run's summary."""
+        self._host = host
         self._settings = settings
         self._describe = describe
         self._callers: dict[str, Caller] = {}
-        self._serve: Callable[[], None] | None = None
+        self.usage: dict[str, Usage] = {}
+        self._serve: Callable[[], bool] | None = None
         with ExitStack() as opened:
-            self.folder = RunFolder(settings.run_dir, identity)
+            self.folder = RunFolder(settings.run_dir, identity, host.shard)
             opened.callback(self.folder.close)
-            # Before any other file, since a folder with files and no manifest is not ours.
-            self.folder.mark_started(self.summary())
-            self._announce()
+            self._budget = Budget(settings.max_cost, self.folder) if settings.max_cost else None
+            if describe:
+                self.folder.mark_started(self.summary())
+                self._announce()
             self._loop = BackgroundLoop()
             opened.callback(self._loop.close)
             self._opened = opened.pop_all()
@@ -54,8 +66,9 @@ class Workspace:
         with self._opened:
             self._loop.cancel_all()  # No call may outlive its backend.
             if error is None:
-                self.folder.mark_finished(self.summary())
-                say(f"Finished. The run folder is {self.folder.path}")
+                if self._describe:
+                    self.folder.mark_finished(self.summary())
+                    say(f"Finished. The run folder is {self.folder.path}")
                 return
         if not self.folder.has_calls:
             if isinstance(error, KeyboardInterrupt):
@@ -72,10 +85,23 @@ class Workspace:
         """It is called once no work is left running."""
         self._opened.callback(close)
 
-    def caller(self, role: str, connection: Connection) -> Caller:
+    def abandon(self) -> None:
+        """Ends all work, so that every thread that waits for some returns."""
+        self._loop.cancel_all()
+
+    def caller(self, role: str, model: str, connection: Connection) -> Caller:
         self.on_leaving(lambda: self._loop.wait_for(connection.backend.close()))
         self._serve = connection.serve or self._serve
-        self._callers[role] = connection.recording_in(self.folder.calls_of(role), self._settings)
+        if self._budget and connection.pricing(model, Tokens(input=1)) is None:
+            is_solver = model == self._settings.model
+            remedy = "Add price_in and price_out" if is_solver else f"Choose another {role}_model"
+            raise BoostStepError(
+                f"max_cost needs the price of the {role}, {model}, which is not known. "
+                f"{remedy}, or remove max_cost."
+            )
+        store = self.folder.calls_of(role)
+        self._callers[role] = connection.recording_in(store, self._budget, self._settings)
+        self.usage[role] = self._callers[role].usage
         return self._callers[role]
 
     def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
@@ -86,18 +112,21 @@ class Workspace:
         return self.wait_for(self._finish_all(problems, otherwise))
 
     def summary(self) -> dict[str, Any]:
-        usage = {role: caller.usage.summary() for role, caller in self._callers.items()}
+        usage = {role: usage.summary() for role, usage in self.usage.items()}
         where = {"version": __version__, "run_dir": str(self.folder.path)}
-        return {**where, **self._describe(), "usage": usage}
+        return {**where, **(self._describe() if self._describe else {}), "usage": usage}
 
     async def _finish_all(
         self, problems: Iterable[Coroutine[Any, Any, T]], otherwise: str
     ) -> list[T]:
         tasks = [asyncio.create_task(problem) for problem in problems]
-        await progress.watch(tasks, [caller.usage for caller in self._callers.values()])
-        for caller in self._callers.values():
-            await caller.drain()
+        # A host with a thread for each problem shows its own progress.
+        await (
+            asyncio.wait(tasks) if len(tasks) == 1 else progress.watch(tasks, self.usage.values())
+        )
         failures = [error for task in tasks if (error := task.exception())]
+        for caller in self._callers.values() if failures else ():
+            await caller.drain()
         for failure in failures:
             if not isinstance(failure, BoostStepError):
                 raise failure
@@ -113,8 +142,8 @@ class Workspace:
         for path in self.folder.other_unfinished_runs():
             say(
                 "An unfinished run has the same settings. To continue it instead of paying again, "
-                f"press Ctrl-C and use {resume_option(path)}"
+                f"press Ctrl-C and use {self._host.option_for_folder(path)}"
             )
 
     def _how_to_resume(self) -> str:
-        return f"To resume, run the same command with {resume_option(self.folder.path)}"
+        return f"To resume, run the same command with {self._host.resume_with(self.folder.path)}"

@@ -21,7 +21,7 @@ _SECONDS_BEFORE_A_PROGRESS_BAR = 3
 @dataclass(frozen=True)
 class Source:
     url: str
-    checksum: str  # "sha256:<hex>" or "git-blob:<hex>"
+    checksum: str  # "sha256:<hex>", "md5:<hex>" or "git-blob:<hex>"
     path: str  # Under the downloads folder, and under BOOSTSTEP_DATA.
 
     def fetch(self) -> Path:
@@ -52,8 +52,8 @@ class Source:
 
     def matches(self, path: Path) -> bool:
         kind, expected = self.checksum.split(":")
-        is_blob = kind == "git-blob"
-        hashed = hashlib.sha1(b"blob %d\0" % path.stat().st_size) if is_blob else hashlib.sha256()
+        blob_header = b"blob %d\0" % path.stat().st_size
+        hashed = hashlib.sha1(blob_header) if kind == "git-blob" else hashlib.new(kind)
         with path.open("rb") as file:
             while chunk := file.read(_CHUNK):
                 hashed.update(chunk)

@@ -10,29 +10,32 @@ from booststep_harness.errors import BoostStepError
 from booststep_harness.storage.files import writing_to
 
 
+def whole_records(path: Path) -> Iterator[dict[str, Any]]:
+    """A last line with no newline is a write that was interrupted, or is still going on."""
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.endswith(b"\n"):
+                return
+            try:
+                yield json.loads(line)
+            except ValueError:
+                raise BoostStepError(
+                    f"{path}, line {number} is damaged. Delete that line and resume: "
+                    "only its work is done again."
+                ) from None
+
+
 class Journal:
     def __init__(self, path: Path) -> None:
+        """Cuts off a last record that was only partly written."""
         self._path = path
         with writing_to(path):
             self._file = path.open("ab", buffering=0)
-        self._end_of_whole_records = self._file.tell()
-
-    def recover(self) -> Iterator[dict[str, Any]]:
-        """Yields the stored records, then cuts off a last one that was only partly written."""
-        self._end_of_whole_records = 0
-        with self._path.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                if not line.endswith(b"\n"):
-                    break
-                self._end_of_whole_records += len(line)
-                try:
-                    yield json.loads(line)
-                except ValueError:
-                    raise BoostStepError(
-                        f"{self._path}, line {number} is damaged. Delete that line and resume: "
-                        "only its work is done again."
-                    ) from None
-        self._file.truncate(self._end_of_whole_records)
+            with path.open("rb") as lines:
+                self._end_of_whole_records = sum(len(x) for x in lines if x.endswith(b"\n"))
+            self._file.truncate(self._end_of_whole_records)
 
     def append(self, record: dict[str, Any]) -> None:
         line = json.dumps(record, ensure_ascii=False).encode() + b"\n"

@@ -19,6 +19,7 @@ from booststep_harness.storage.text import encodable
 PROBLEM_FIELDS = ("problem", "question")
 _SEPARATORS = ",;\t|"
 _MOST_LINES_ABOVE_A_HEADER = 20
+_LONGEST_CELL = 30_000_000  # A cell may hold an image.
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,7 @@ def _table(path: Path) -> Iterator[Record]:
     lines = _lines(path)
     top = list(islice(lines, _MOST_LINES_ABOVE_A_HEADER + 1))
     skipped, separator = _find_header(top, path)
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     rows = csv.reader(chain(top[skipped:], lines), delimiter=separator, strict=True)
     place = f"{path}, line {skipped + 1}"
     try:

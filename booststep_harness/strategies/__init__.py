@@ -4,40 +4,23 @@ The names in __all__ are those that another package needs to add one. See docs/p
 """
 
 from importlib.metadata import entry_points
+from pkgutil import resolve_name
 
 from booststep_harness.errors import BoostStepError, suggest
 from booststep_harness.models.chat import Message
 from booststep_harness.models.model import Model
 from booststep_harness.problem import Problem, Solution
-from booststep_harness.strategies.booststep import BoostStep
-from booststep_harness.strategies.few_shot import FewShot
-from booststep_harness.strategies.self_consistency import SelfConsistency
-from booststep_harness.strategies.stepwise import Stepwise
 from booststep_harness.strategies.strategy import Strategy
-from booststep_harness.strategies.tree import Tree
-from booststep_harness.strategies.zero_shot import ZeroShot
+from booststep_harness.strategy_names import BUILT_IN, ENTRY_POINT_GROUP, strategy_names
 
 __all__ = ["Message", "Model", "Problem", "Solution", "Strategy"]
-
-ENTRY_POINT_GROUP = "booststep.strategies"
-STRATEGIES: dict[str, type[Strategy]] = {
-    "zero_shot": ZeroShot,
-    "few_shot": FewShot,
-    "self_consistency": SelfConsistency,
-    "stepwise": Stepwise,
-    "booststep": BoostStep,
-    "tree": Tree,
-}
-
-
-def strategy_names() -> list[str]:
-    return list(dict.fromkeys([*STRATEGIES, *sorted(entry_points(group=ENTRY_POINT_GROUP).names)]))
 
 
 def strategy_named(name: str) -> type[Strategy]:
     """Ours come first, so that no package can change what a published name means."""
-    if name in STRATEGIES:
-        return STRATEGIES[name]
+    if name in BUILT_IN:
+        ours: type[Strategy] = resolve_name(BUILT_IN[name])
+        return ours
     offers = {point.value: point for point in entry_points(group=ENTRY_POINT_GROUP, name=name)}
     if not offers:
         raise BoostStepError(f"Unknown strategy '{name}'. {suggest(name, strategy_names())}")

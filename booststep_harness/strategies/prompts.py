@@ -76,7 +76,7 @@ class Prompts:
             r"The final answer is $\boxed{2y}$.",
             self._answer_request(problem.statement, steps),
         ]
-        return self._chat(problem, self.answer_only, turns)
+        return self._chat(problem, self.answer_only, turns, problem_turn=-1)
 
     def comparison(
         self, problem: Problem, first: str, second: str, examples: Sequence[Example], remind: bool
@@ -86,7 +86,7 @@ class Prompts:
         ending = f"{self.ask_for_verdict} {self.remind_of_verdict * remind}".strip()
         return [
             Message(role="system", content="\n\n".join([self.compare, *shown])),
-            Message(role="user", content="\n\n".join([*case, ending])),
+            _showing(problem, "\n\n".join([*case, ending])),
         ]
 
     def _ask_for(self, number: int) -> str:
@@ -96,15 +96,21 @@ class Prompts:
         so_far = with_headings(steps)
         return f"Problem: {problem}\n\nSolution so far:\n{so_far}\n\n{self.ask_for_answer}"
 
-    def _chat(self, problem: Problem, instructions: str, turns: Sequence[str]) -> list[Message]:
+    def _chat(
+        self, problem: Problem, instructions: str, turns: Sequence[str], problem_turn: int = 0
+    ) -> list[Message]:
         system = f"{problem.instruction}\n\n{f'{self.role} {instructions}'.lstrip()}".lstrip()
-        return [
-            Message(role="system", content=system),
-            *(
-                Message(role="assistant" if position % 2 else "user", content=turn)
-                for position, turn in enumerate(turns)
-            ),
+        messages = [
+            Message(role="assistant" if position % 2 else "user", content=turn)
+            for position, turn in enumerate(turns)
         ]
+        messages[problem_turn] = _showing(problem, turns[problem_turn])
+        return [Message(role="system", content=system), *messages]
+
+
+def _showing(problem: Problem, text: str) -> Message:
+    message = Message(role="user", content=text)
+    return {**message, "images": problem.images} if problem.images else message
 
 
 def _show(introduction: str, example: Example) -> str:

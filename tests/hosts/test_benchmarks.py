@@ -18,6 +18,7 @@ SIZES = {
     **{"mathbench_college": 150, "mathbench_high": 150},
     **{"aime23": 30, "booststep_aime24": 30, "booststep_aime25": 30},
 }
+VISUAL = ("mathvision", "mathverse")  # In test_images.py.
 # Read from the files here, so that a fault in our loaders cannot hide in the expected share.
 KEYS = {
     "amc12": ("amc/AMC_12_138.jsonl", "answer"),
@@ -44,7 +45,7 @@ def score(evaluate, server):
 
 
 def test_every_benchmark_is_tested_here():
-    assert set(BENCHMARKS) == {*SIZES, "gpqa_diamond", "gpqa_main", "booststep_demo"}
+    assert set(BENCHMARKS) == {*SIZES, "gpqa_diamond", "gpqa_main", "booststep_demo", *VISUAL}
 
 
 @needs_data

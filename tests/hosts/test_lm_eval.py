@@ -143,13 +143,6 @@ def test_it_runs_inside_a_running_event_loop_as_in_a_notebook(evaluate, always_r
     assert scores(asyncio.run(cell()))["symbolic_acc"] == 1
 
 
-def test_a_launcher_that_would_pay_for_everything_twice_is_refused(evaluate, monkeypatch):
-    monkeypatch.setenv("LOCAL_RANK", "1")
-    monkeypatch.setenv("WORLD_SIZE", "2")
-    with pytest.raises(BoostStepError, match="every process would pay"):
-        evaluate("")
-
-
 def test_stock_models_and_tasks_are_untouched():
     assert get_model("dummy").__name__ == "DummyLM"
     stock = TaskManager.__new__(TaskManager)

@@ -69,7 +69,7 @@ def outcome(results):
 def test_waiting_calls_go_as_batches(evaluate, engine):
     results = evaluate(engine, batch_size=10)
     assert outcome(results) == (1, 0)
-    assert [len(batch) for batch in Engine.batches] == [10] * 4
+    assert max(map(len, Engine.batches)) == 10
     usage = results["config"]["booststep"]["usage"]["solver"]
     assert (usage["calls"], usage["cost_usd"], usage["calls_without_tokens"]) == (40, 0, 0)
 

@@ -1,6 +1,5 @@
 """`--model booststep`."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
@@ -9,7 +8,8 @@ from lm_eval.utils import simple_parse_args_string
 
 from booststep_harness.console import say
 from booststep_harness.errors import BoostStepError
-from booststep_harness.hosts.lm_eval.backend import LmEvalModels
+from booststep_harness.hosts.lm_eval.backend import LM_EVAL_MODELS
+from booststep_harness.hosts.lm_eval.processes import Processes
 from booststep_harness.hosts.lm_eval.requests import (
     NEEDS_LIKELIHOODS,
     check_task,
@@ -19,24 +19,23 @@ from booststep_harness.hosts.lm_eval.requests import (
     response_to,
     stock_instruction,
 )
-from booststep_harness.runs import Run, check_before_running
+from booststep_harness.runs import Host, check_before_running
 from booststep_harness.settings import Settings, load_settings
 
 _DEVICE_WHEN_NONE_IS_GIVEN = "cuda:0"
 
 
 class BoostStepLM(LM):  # type: ignore[misc]
+    MULTIMODAL = True
+
     def __init__(self, **options: Any) -> None:
         super().__init__()
-        if "LOCAL_RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1":
-            raise BoostStepError(
-                "Under accelerate or torchrun, every process would pay for every problem. "
-                "Start lm_eval directly: one process already runs all problems concurrently."
-            )
         self._options = options
         self._summary: dict[str, Any] = {}
         self._stock_instructions: dict[str, str] = {}
-        check_before_running(load_settings(options), LmEvalModels())
+        check_before_running(load_settings(options), Host(LM_EVAL_MODELS))
+        self._processes = processes = Processes.join()
+        self._rank, self._world_size, self._device = processes.rank, processes.count, "cpu"
 
     @classmethod
     def create_from_arg_string(
@@ -72,9 +71,9 @@ class BoostStepLM(LM):  # type: ignore[misc]
                 "their few-shot examples are not shown, whatever lm-eval's n-shot column says."
             )
         judged = any(question.gold is not None for question in questions)
-        with Run(settings, LmEvalModels(), judged) as run:
-            results = {r.question: r for r in run.evaluate(list(dict.fromkeys(questions)))}
-            self._summary = run.summary()
+        distinct = list(dict.fromkeys(questions))
+        solved, self._summary = self._processes.evaluate(settings, distinct, judged)
+        results = {result.question: result for result in solved}
         for name in stock:
             self._summary["tasks"][name]["stock_examples_shown"] = 0
         return [response_to(r, results[q]) for r, q in zip(requests, questions, strict=True)]
@@ -83,6 +82,15 @@ class BoostStepLM(LM):  # type: ignore[misc]
         raise refusal(requests[0].task_name, NEEDS_LIKELIHOODS)
 
     loglikelihood_rolling = loglikelihood
+
+    def all_gather(self, tensor: Any) -> Any:
+        return tensor.new_tensor(self._processes.gather(tensor.tolist()))
+
+    def gather_object(self, obj: Any, dst: int = 0) -> list[Any]:
+        return self._processes.gather(obj)
+
+    def barrier(self) -> None:
+        self._processes.gather(None)
 
     def get_model_info(self) -> dict[str, Any]:
         return {"booststep": self._summary}

@@ -5,8 +5,10 @@ import functools
 import os
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+import PIL.Image
 from datasets import Dataset
 
 from booststep_harness.answers.boxes import final_answer
@@ -16,13 +18,17 @@ from booststep_harness.answers.symbolic import SymbolicChecker
 from booststep_harness.console import hide_tracebacks_of_user_errors, say
 from booststep_harness.datasets import Question, load_questions
 from booststep_harness.errors import BoostStepError
+from booststep_harness.images import Image
 from booststep_harness.problem import Problem
+from booststep_harness.storage.files import home
 from booststep_harness.strategies.prompts import Prompts
 
 hide_tracebacks_of_user_errors()
 
 Doc = Mapping[str, Any]
-DOC_FIELDS = frozenset({"id", "problem", "answer", "options", "answer_form", "private", "marking"})
+DOC_FIELDS = frozenset(
+    {"id", "problem", "answer", "options", "answer_form", "private", "images", "marking"}
+)
 
 
 class GradedText(str):
@@ -42,6 +48,7 @@ def load(benchmark: str, questions: object = None, **_model_args: Any) -> dict[s
             "options": question.problem.options,
             "answer_form": question.problem.answer_form,
             "private": question.problem.private,
+            "images": [str(i.stored_in(home() / "images")) for i in question.problem.images],
             "marking": asdict(question.marking),
         }
         for question in load_questions(benchmark, own_file)
@@ -51,14 +58,21 @@ def load(benchmark: str, questions: object = None, **_model_args: Any) -> dict[s
 
 def question_in(doc: Doc, task: str = "", instruction: str = "") -> Question:
     options, marking = tuple(doc["options"]), doc["marking"]
-    problem = Problem(doc["problem"], instruction, options, doc["answer_form"], doc["private"])
+    images = tuple(Image.read(Path(path)) for path in doc["images"])
+    form, private = doc["answer_form"], doc["private"]
+    problem = Problem(doc["problem"], instruction, options, form, private, images)
     allowances = Marking(**{**marking, "words": tuple(marking["words"])})
     return Question(task, doc["id"], problem, doc["answer"], allowances)
 
 
 def prompt(doc: Doc) -> str:
     """For lm-eval's own models. With ours, each strategy writes its own instructions."""
-    return f"{question_in(doc).problem.statement}\n\n{Prompts.solve_whole}"
+    statement = question_in({**doc, "images": ()}).problem.statement
+    return f"{'<image>' * len(doc['images'])}{statement}\n\n{Prompts.solve_whole}"
+
+
+def pictures(doc: Doc) -> list[PIL.Image.Image]:
+    return [PIL.Image.open(path).convert("RGB") for path in doc["images"]]
 
 
 def target(doc: Doc) -> str:

@@ -1,0 +1,77 @@
+"""The stock table, then what it leaves out. OpenCompass exits with 0 even when it has no score."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from opencompass.summarizers import DefaultSummarizer
+from opencompass.utils import dataset_abbr_from_cfg, model_abbr_from_cfg
+
+from booststep_harness.console import say
+from booststep_harness.hosts.opencompass.configs import Config, is_our, run_dir_of, settings_in
+from booststep_harness.hosts.opencompass.failures import FAILURE_HEADING
+from booststep_harness.runs import contents, current_identity
+from booststep_harness.runs.manifest import changes, stored_identity
+
+_PREFIX = "booststep: "
+_FAILED = f"{_PREFIX}{FAILURE_HEADING}"
+_MOST_LINES_OF_A_CAUSE = 4
+
+
+class Summarizer(DefaultSummarizer):  # type: ignore[misc]
+    def summarize(self, *args: Any, **kwargs: Any) -> None:
+        super().summarize(*args, **kwargs)
+        _, scores, _, _ = self._pick_up_results()
+        faults = []
+        for model in self.model_cfgs:
+            abbr = model_abbr_from_cfg(model)
+            scored = scores[model.get("summarizer_abbr", abbr)]
+            missing = [
+                name for name in map(dataset_abbr_from_cfg, self.dataset_cfgs) if name not in scored
+            ]
+            if missing:
+                say("\n".join(self._causes(abbr)) or f"{abbr} has a dataset with no result.")
+                faults.append(f"{abbr} has no score for {', '.join(missing)}")
+            if is_our("BoostStep", model) and (changed := self._describe(model, abbr)):
+                say("\n".join([f"{abbr}'s predictions were made with other settings:", *changed]))
+                faults.append(f"{abbr}'s score is not for these settings, so run without --reuse")
+        if faults:
+            say(
+                f"INCOMPLETE: {'; '.join(faults)}. The logs are in {self.work_dir}. Finished calls "
+                f"are kept: resume with --reuse {Path(self.work_dir).name}"
+            )
+            raise SystemExit(1)
+
+    def _describe(self, model: Config, abbr: str) -> list[str]:
+        """Says what the run cost and left unanswered, and gives any settings that have changed."""
+        settings = settings_in(model)
+        folder = run_dir_of(settings, self.work_dir, abbr)
+        if not contents.holds_calls(folder) or (stored := stored_identity(folder)) is None:
+            return []
+        outcomes = Counter(
+            v["outcome"] for v in contents.latest_records(folder, "verdicts").values()
+        )
+        traces = contents.latest_records(folder, "traces").values()
+        usages = [t[role] for t in traces for role in ("usage", "critic_usage") if role in t]
+        costs = [usage["cost_usd"] for usage in usages]
+        dollars = "$unknown" if None in costs else f"${sum(costs):,.4f}"
+        judged = " No judge was used." if settings.judge_model == "none" else ""
+        say(
+            f"{abbr} ({stored['strategy']}, {stored['model']}): {outcomes.total():,} problems, "
+            f"{outcomes['unanswered']:,} unanswered, {outcomes['truncated']:,} truncated. Solving "
+            f"took {sum(usage['calls'] for usage in usages):,} calls, {dollars}.{judged}\n"
+            f"Its run folder is {folder}"
+        )
+        return changes(stored, current_identity(settings))
+
+    def _causes(self, abbr: str) -> Iterator[str]:
+        """Tasks run in other processes, whose errors reach only their logs."""
+        for log in sorted(Path(self.work_dir, "logs").glob(f"*/{abbr}/*.out")):
+            text = log.read_text(encoding="utf-8", errors="replace")
+            if _FAILED in text:
+                yield f"From {log}:"
+                cause = text.rpartition(_FAILED)[2].strip().splitlines()[:_MOST_LINES_OF_A_CAUSE]
+                yield from (
+                    line.removeprefix(_PREFIX) for line in cause if line.startswith(_PREFIX)
+                )

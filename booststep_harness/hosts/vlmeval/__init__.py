@@ -1,0 +1,1 @@
+"""VLMEvalKit, upstream or as ms-vlmeval: the `booststep` models."""

@@ -1,0 +1,94 @@
+"""backend=vlmeval,model=NAME: one of VLMEvalKit's own models answers a strategy's calls."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from transformers import PreTrainedModel
+from vlmeval.config import supported_VLM
+
+from booststep_harness.errors import BoostStepError, suggest
+from booststep_harness.models.batch_backend import HostModels
+from booststep_harness.models.chat import Request
+from booststep_harness.models.text_model import Prompt, Sampling, TextModel
+from booststep_harness.settings import Settings
+from booststep_harness.storage.files import home
+
+_FAILED = "Failed to obtain answer"
+
+
+class VLMEvalKitModel(TextModel):
+    sees_images = True
+    batch_size = 1  # Its models take one message at a time.
+
+    def __init__(self, settings: Settings) -> None:
+        names = [name for name in supported_VLM if not name.startswith("booststep")]
+        if settings.model not in names:
+            raise BoostStepError(
+                f"VLMEvalKit has no model={settings.model}. {suggest(settings.model, names)}"
+            )
+        with _loading_on(settings.device):
+            self._model = supported_VLM[settings.model](**settings.backend_args)
+        self.name = settings.model
+        self.is_local = not getattr(self._model, "is_api", False)
+        # Most of its Hugging Face models keep their arguments for generate() under one of these.
+        candidates = (getattr(self._model, name, None) for name in ("kwargs", "generate_kwargs"))
+        self._generation = next(
+            (each for each in candidates if isinstance(each, dict) and "max_new_tokens" in each),
+            None,
+        )
+
+    def prompt_for(self, request: Request) -> Prompt:
+        """One turn, since few of its models take more. It has no stop strings."""
+        system, *turns = (
+            request.messages if len(request.messages) > 1 else [None, *request.messages]
+        )
+        said = (
+            ("You wrote: " if m["role"] == "assistant" else "") + m["content"] for m in turns if m
+        )
+        text = "\n\n".join([*([system["content"]] if system else []), *said])
+        paths = (str(image.stored_in(home() / "images")) for image in request.images)
+        message = [
+            *({"type": "image", "value": path} for path in paths),
+            {"type": "text", "value": text},
+        ]
+        uses_its_own = self.is_local and self._generation is None
+        return Prompt(message, refused=("max_tokens", "temperature") if uses_its_own else ())
+
+    def write(self, prompts: Sequence[Any], sampling: Sampling) -> list[str]:
+        arguments = {"temperature": sampling.temperature, "max_tokens": sampling.max_tokens}
+        if self._generation is not None:
+            self._generation["max_new_tokens"] = sampling.max_tokens
+            self._generation["do_sample"] = sampling.temperature > 0
+            self._generation["temperature"] = sampling.temperature or None
+        texts = [self._model.generate(p, **({} if self.is_local else arguments)) for p in prompts]
+        if any(_FAILED in text for text in texts):
+            raise BoostStepError(f"VLMEvalKit's {self.name} gave no reply. Its log says why.")
+        return texts
+
+    def count_tokens(self, text: str) -> int | None:
+        owner = getattr(self._model, "processor", self._model)
+        tokenizer = getattr(owner, "tokenizer", None)
+        return len(tokenizer.encode(text, add_special_tokens=False)) if tokenizer else None
+
+
+@contextmanager
+def _loading_on(device: str) -> Iterator[None]:
+    """Many of its models name "cuda" outright, which overrides `device` and fails without a GPU."""
+    if device == "auto" and torch.cuda.is_available():
+        yield
+        return
+    stock_load = PreTrainedModel.from_pretrained.__func__  # type: ignore[attr-defined]
+
+    def load(kind: type, *args: Any, **kwargs: Any) -> Any:
+        if kwargs.get("device_map") == "cuda":
+            kwargs["device_map"] = "cpu" if device == "auto" else device
+        return stock_load(kind, *args, **kwargs)
+
+    with patch.object(PreTrainedModel, "from_pretrained", classmethod(load)):
+        yield
+
+
+VLMEVAL_MODELS = HostModels(lambda: ("vlmeval",), VLMEvalKitModel)

@@ -1,0 +1,101 @@
+"""What hosts' own models have in common: they return text alone, so the rest is worked out here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from booststep_harness.models.chat import Finish, Reply, Request, Tokens, refuse_images
+from booststep_harness.models.thinking import (
+    OPEN,
+    billed_with,
+    split_thinking,
+    stopped_while_thinking,
+)
+from booststep_harness.storage.text import encodable
+
+# A host batches only calls with the same token limit, so limits near the context are rounded.
+_LIMIT_STEP = 64
+# Text can be tokenized again in slightly fewer tokens than it was written in.
+_SHARE_OF_THE_LIMIT_THAT_IS_CUT_OFF = 0.98
+
+
+@dataclass(frozen=True)
+class Prompt:
+    rendered: Any  # In the host's own form.
+    length: int | None = None
+    refused: tuple[str, ...] = ()
+
+    @property
+    def opens_thinking(self) -> bool:
+        return isinstance(self.rendered, str) and self.rendered.rstrip().endswith(OPEN)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    max_tokens: int
+    temperature: float
+    stop: tuple[str, ...]
+
+
+class TextModel(ABC):
+    name: str
+    batch_size: int
+    is_local: bool  # Its calls cost nothing.
+    context: int | None = None
+    sees_images = False
+    _thinks = False
+
+    @abstractmethod
+    def prompt_for(self, request: Request) -> Prompt: ...
+
+    @abstractmethod
+    def write(self, prompts: Sequence[Any], sampling: Sampling) -> list[str]: ...
+
+    def count_tokens(self, text: str) -> int | None:
+        return None
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]:
+        """All of the requests have the same temperature and stop strings."""
+        if not self.sees_images:
+            refuse_images(requests, self.name)
+        replies = self._generate(requests, use_stop=not self._thinks)
+        if again := [n for n, reply in enumerate(replies) if stopped_while_thinking(reply)]:
+            whole = self._generate([requests[n] for n in again], use_stop=False)
+            for position, reply in zip(again, whole, strict=True):
+                replies[position] = billed_with(replies[position], reply)
+        return replies
+
+    def _generate(self, requests: Sequence[Request], use_stop: bool) -> list[Reply]:
+        prompts = [self.prompt_for(request) for request in requests]
+        alike: dict[Sampling, list[int]] = {}
+        for position, (request, prompt) in enumerate(zip(requests, prompts, strict=True)):
+            stop = request.stop if use_stop and not prompt.opens_thinking else ()
+            if (limit := self._limit(request.max_tokens, prompt)) > 0:
+                alike.setdefault(Sampling(limit, request.temperature, stop), []).append(position)
+        replies = [Reply("", "overflow", Tokens(), self.name)] * len(requests)
+        for sampling, positions in alike.items():
+            texts = self.write([prompts[position].rendered for position in positions], sampling)
+            for position, text in zip(positions, texts, strict=True):
+                replies[position] = self._reply(prompts[position], sampling.max_tokens, text)
+        return replies
+
+    def _limit(self, wanted: int, prompt: Prompt) -> int:
+        # Left to itself, a host would make room for the reply by cutting off the problem.
+        if self.context is None or prompt.length is None or self.context - prompt.length >= wanted:
+            return wanted
+        room = self.context - prompt.length
+        return room - room % _LIMIT_STEP if room > _LIMIT_STEP else room
+
+    def _reply(self, prompt: Prompt, limit: int, content: str) -> Reply:
+        written = self.count_tokens(content) if content else 0
+        finish: Finish = "stop"
+        if written and written >= min(limit - 1, limit * _SHARE_OF_THE_LIMIT_THAT_IS_CUT_OFF):
+            finish = "length"
+        tokens = None
+        if prompt.length is not None and written is not None:
+            tokens = Tokens(input=prompt.length, output=written)
+        opened = prompt.opens_thinking and finish == "length"
+        thinking, text = split_thinking(encodable(content), opened_by_prompt=opened)
+        self._thinks |= bool(thinking)
+        return Reply(text, finish, tokens, self.name, thinking, prompt.refused)

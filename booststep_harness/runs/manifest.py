@@ -1,0 +1,48 @@
+"""run.json: a folder's format, and the settings that all work in it must share."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from booststep_harness.errors import BoostStepError
+from booststep_harness.storage.files import replacing
+
+FORMAT_VERSION = 2  # Version 1 is the same without workers/, images/ and budget.json.
+MANIFEST = "run.json"
+# A stored identity that lacks one of these was made with this value.
+_IMPLIED = {"query": "first_try", "rank": 1, "prompts": None}
+
+
+def stored_identity(folder: Path) -> dict[str, Any] | None:
+    path = folder / MANIFEST
+    if not path.exists():
+        return None
+    try:
+        manifest = json.loads(path.read_bytes())
+        version, identity = manifest["format_version"], dict(manifest["identity"])
+    except (ValueError, KeyError, TypeError):
+        raise BoostStepError(
+            f"{path} does not describe a run. Restore it, or choose another run_dir."
+        ) from None
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise BoostStepError(
+            f"{folder} has format version {version}. Upgrade booststep-harness to open it."
+        )
+    return identity
+
+
+def changes(stored: dict[str, Any], identity: dict[str, Any]) -> list[str]:
+    stored = {**_IMPLIED, **stored}
+    return [
+        f"  {name} was {stored.get(name, 'unused')} and is now {value}"
+        for name, value in identity.items()
+        if stored.get(name) != value
+    ]
+
+
+def write_manifest(
+    folder: Path, identity: dict[str, Any], finished: bool, summary: dict[str, Any]
+) -> None:
+    manifest = {"format_version": FORMAT_VERSION, "finished": finished, "identity": identity}
+    with replacing(folder / MANIFEST) as file:
+        file.write(json.dumps({**manifest, **summary}, indent=2).encode() + b"\n")

@@ -1,0 +1,199 @@
+"""Through VLMEvalKit's real runner: ms-vlmeval's, or that of the checkout named by VLMEVALKIT."""
+
+import os
+import re
+
+import pandas
+import pytest
+
+from booststep_harness.datasets import load_questions
+from booststep_harness.storage.files import PACKAGE_DIR
+from booststep_harness.strategy_names import BUILT_IN
+
+from scripted import error
+from shared_data import needs_data, read_jsonl
+from visual_data import mathverse_row, mathvision_row, picture, real_mathvision_rows, write_tsv
+
+CHECKOUT = os.environ.get("VLMEVALKIT")
+# Without its checksums, it takes our files instead of downloading its own over them.
+LAUNCH = f"""
+import runpy, sys
+if {CHECKOUT!r}:
+    sys.path.insert(0, {CHECKOUT!r})
+from vlmeval.dataset import MathVerse, MathVision
+MathVerse.DATASET_MD5 = MathVision.DATASET_MD5 = {{}}
+if {CHECKOUT!r}:
+    runpy.run_path({CHECKOUT!r} + "/run.py", run_name="__main__")
+else:
+    runpy.run_module("vlmeval", run_name="__main__")
+"""
+VISION, VERSE = "MathVision_MINI", "MathVerse_MINI_Vision_Dominant"
+
+
+def faithful_judge(asked):
+    """Extracts exactly what the model said, which is the worst case for the grader's eval."""
+    if "Reference answer:" in asked.last:
+        return "0"
+    if "[Model_answer]" in asked.last:
+        gold, answer = re.findall(r"Answer\]: (.*)\n\s*\[Model_answer\] : (.*)", asked.last)[-1]
+        return str(int(gold == answer))
+    said = re.findall(r"Model respon\w+: '?(?:The answer is: )?(.*?)'?\n?Extracted", asked.last)
+    return said[-1] if said else "Hello."
+
+
+@pytest.fixture
+def vlmeval(command, server, tmp_path, monkeypatch):
+    server.judge = faithful_judge
+    monkeypatch.setenv("LMUData", str(tmp_path / "data"))
+
+    def run(*arguments, **rows_of):
+        for dataset, rows in rows_of.items():
+            write_tsv(tmp_path / f"data/{dataset}.tsv", rows)
+        return command("python", "-c", LAUNCH, *arguments, "--work-dir", "work", "--retry", 1)
+
+    return run
+
+
+@pytest.fixture
+def latest(tmp_path):
+    def latest(pattern):
+        files = [file for file in tmp_path.glob(f"work/*/**/{pattern}") if not file.is_symlink()]
+        return max(files, key=os.path.getmtime, default=None)
+
+    return latest
+
+
+@pytest.fixture
+def accuracy(latest):
+    def accuracy(model, dataset):
+        table = pandas.read_csv(latest(f"{model}_{dataset}_gpt-4o-mini_score.csv"))
+        return (
+            table["Overall"][0]
+            if dataset == VERSE
+            else table.set_index("Subject")["acc"]["Overall"]
+        )
+
+    return accuracy
+
+
+@needs_data
+def test_all_of_mathvision_gives_the_same_answers_as_in_lm_eval(
+    vlmeval, accuracy, latest, lm_eval_scores, answers_in, recorded_model, server, real_data
+):
+    questions = load_questions("mathvision")
+    gold = {(q.problem.statement, q.problem.images[0].content): q.gold for q in questions}
+    server.solver = recorded_model(lambda asked: (gold[asked.problem, asked.images[0]], "-77"))
+    done = vlmeval("--model", "booststep", "--data", VISION, **{VISION: real_mathvision_rows()})
+    assert done.returncode == 0
+    expected = lm_eval_scores("mathvision")["mathvision"]
+    answers = answers_in(latest("verdicts.jsonl").parent)
+    assert answers == answers_in("lm_eval_run") and len(answers) == 304
+    assert accuracy("booststep", VISION) == pytest.approx(expected) and 50 < expected < 70
+
+
+def test_the_graders_cannot_misread_or_run_what_a_model_writes(
+    vlmeval, accuracy, latest, server, tmp_path
+):
+    numbers = ("1", "2", "3", "4", "6")
+    right = [
+        ("3", (), "Long. " * 8000 + r"\boxed{3}"),
+        ("8", (), r"=SUM(A1) \boxed{2^3}"),
+        ("2.5", (), r"\boxed{\frac{5}{2} \text{ cm}}"),
+        ("(3,-4)", (), r"\boxed{\left(3, -4\right)}"),
+        ("D", numbers, r"The answer is about 12 cm, so \boxed{4}"),
+    ]
+    wrong = [
+        ("1", (), r"\boxed{2^3}"),
+        ("5", (), r"\boxed{a}"),
+        ("5", (), r"\boxed{open('marker', 'w').write('12345')}"),
+        ("5", (), r"\boxed{9**9**9**9}"),
+        ("A", numbers, r"The answer is about 12 cm: \boxed{15}"),
+        ("A", numbers, "A picture is hard to read."),
+    ]
+    cases = [*right, *wrong]
+    rows = [
+        mathvision_row(n, f"Case {n}", gold, picture(n), options)
+        for n, (gold, options, _) in enumerate(cases)
+    ]
+    server.solver = lambda asked: cases[int(asked.problem.split()[1])][2]
+    assert (
+        vlmeval("--model", "booststep_zero_shot", "--data", VISION, **{VISION: rows}).returncode
+        == 0
+    )
+    assert accuracy("booststep_zero_shot", VISION) == pytest.approx(100 * len(right) / len(cases))
+    sheet = pandas.read_excel(latest(f"booststep_zero_shot_{VISION}.xlsx"))
+    assert list(sheet["prediction"].astype(str))[:6] == ["3", "8", "2.5", "(3,-4)", "D", "8"]
+    assert not (tmp_path / "marker").exists()
+    assert (
+        max(len(trace["solution"]["text"]) for trace in read_jsonl(latest("traces.jsonl"))) > 40_000
+    )
+
+
+def test_every_strategy_and_a_shipped_config_run_on_both_datasets(vlmeval, accuracy, server):
+    rows = {
+        VISION: [
+            mathvision_row(1, "Six?", "6", picture(1)),
+            mathvision_row(2, "Seven?", "7", picture(2)),
+        ],
+        VERSE: [
+            mathverse_row(1, "Which?\nChoices:\nA:5\nB:6", "B"),
+            mathverse_row(2, "Find L.", "14"),
+        ],
+    }
+    server.solver = lambda asked: r"\boxed{6}" if asked.images else error(400)
+    names = [f"booststep_{strategy}" for strategy in BUILT_IN]
+    assert (
+        vlmeval("--config", PACKAGE_DIR / "task_configs/vlmeval/table2.json", **rows).returncode
+        == 0
+    )
+    others = [
+        name
+        for name in names
+        if name.split("_", 1)[1] not in ("zero_shot", "few_shot", "booststep")
+    ]
+    assert vlmeval("--model", *others, "--data", VISION, VERSE).returncode == 0
+    assert {accuracy(name, dataset) for name in names for dataset in rows} == {50}
+
+
+def test_a_failure_is_never_a_score_and_an_old_verdict_never_stands(
+    vlmeval, accuracy, latest, server
+):
+    rows = [mathvision_row(n, f"Case {n}", "5", picture(n)) for n in range(4)]
+    arguments = ("--model", "booststep_zero_shot", "--data", VISION)
+
+    def is_incomplete(cause, *more):
+        done = vlmeval(*arguments, *more, **{VISION: rows})
+        assert "INCOMPLETE" in done.stdout.splitlines()[-1] and cause in done.stdout
+        return done.returncode == 1 and latest("*_score.csv") is None
+
+    server.judge = lambda asked: error(404)
+    assert is_incomplete("judge (gpt-4o-mini) does not work") and not server.solver_requests
+
+    server.judge = faithful_judge
+    server.solver = lambda asked: error(400, "Bad image") if "3" in asked.problem else r"\boxed{5}"
+    assert is_incomplete("Bad image")
+
+    server.solver = lambda asked: r"\boxed{4}"
+    server.judge = lambda asked: error(500) if "Extracted" in asked.last else "Hello."
+    assert is_incomplete("no verdict on 1 answers", "--reuse")
+
+    server.judge = faithful_judge
+    assert vlmeval(*arguments, "--reuse").returncode == 0
+    assert (accuracy(arguments[1], VISION), len(server.solver_requests)) == (75, 5)
+
+    # A new checkpoint under the old name. ms-vlmeval would reuse its files even without --reuse.
+    assert vlmeval(*arguments).returncode == 0
+    assert accuracy(arguments[1], VISION) == 0
+
+
+@needs_data
+def test_the_real_smolvlm_is_the_backend(vlmeval, accuracy, latest, monkeypatch):
+    options = {"BACKEND": "vlmeval", "MODEL": "SmolVLM-256M", "MAX_TOKENS": "40", "MAX_STEPS": "1"}
+    for name, value in options.items():
+        monkeypatch.setenv(f"BOOSTSTEP_{name}", value)
+    done = vlmeval("--model", "booststep", "--data", VISION, **{VISION: real_mathvision_rows()[:2]})
+    assert done.returncode == 0
+    right = [verdict["symbolic"] for verdict in read_jsonl(latest("verdicts.jsonl"))]
+    assert accuracy("booststep", VISION) == 50 * sum(right)
+    calls = read_jsonl(latest("calls.jsonl"))
+    assert all(call["reply"]["text"] for call in calls) and len(calls) >= 2
