@@ -32,8 +32,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(INSTALLED)
+bench: $(INSTALLED) $(OTHER_HOSTS)
 	for name in startup retrieval math500; do PYTHONPATH=tests $(BIN)/python tests/benchmarks/$$name.py || exit; done
+	PYTHONPATH=tests .venv-hosts/bin/python tests/benchmarks/hosts.py
 
 # An editable install copies the files in startup/, so a change to them needs a new one.
 $(INSTALLED): pyproject.toml $(wildcard startup/booststep_hook.*)

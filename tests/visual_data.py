@@ -1,12 +1,27 @@
-"""Files in the layouts of VLMEvalKit's MathVision and MathVerse."""
+"""Files in the layouts of VLMEvalKit's MathVision and MathVerse, and a way to run on them."""
 
 import base64
 import csv
 import io
+import os
 
 import PIL.Image
 
 from shared_data import DATA, read_jsonl
+
+CHECKOUT = os.environ.get("VLMEVALKIT")
+# Without its checksums, it takes our files instead of downloading its own over them.
+RUN_VLMEVALKIT = f"""
+import runpy, sys
+if {CHECKOUT!r}:
+    sys.path.insert(0, {CHECKOUT!r})
+from vlmeval.dataset import MathVerse, MathVision
+MathVerse.DATASET_MD5 = MathVision.DATASET_MD5 = {{}}
+if {CHECKOUT!r}:
+    runpy.run_path({CHECKOUT!r} + "/run.py", run_name="__main__")
+else:
+    runpy.run_module("vlmeval", run_name="__main__")
+"""
 
 
 def picture(shade, kind="PNG"):

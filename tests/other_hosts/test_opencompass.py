@@ -4,8 +4,12 @@ import csv
 import json
 import re
 import shutil
+import signal
 import subprocess
+import sys
+import threading
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -66,6 +70,13 @@ def test_the_same_replies_give_the_same_answers_as_in_lm_eval(
     server.solver = recorded_model(
         lambda a: (gold[a.problem], "-77" if gold[a.problem] != "A" else "B")
     )
+
+    def judge(asked):
+        # The stock rule cannot read \frac43, so the cascade brings a few right answers here.
+        gold = re.search(r"<Gold Target Begin>: \n(.*)\n<Gold", asked.last)
+        return "A" if gold and f"boxed{{{gold[1]}}}$" in asked.last else says_wrong(asked)
+
+    server.judge = judge
     config = HEAD.format("amc12, booststep, infer, math500, summarizer")
     done, scores = opencompass(config + "models = [booststep]\ndatasets = [math500, amc12]")
     assert done.returncode == 0
@@ -220,7 +231,9 @@ def test_a_shipped_config_runs(name, opencompass, server, real_data):
     config = f"""
 from mmengine.config import read_base
 with read_base():
-    from booststep_harness.task_configs.opencompass.{name} import datasets, infer, models, summarizer
+    from booststep_harness.task_configs.opencompass.{name} import (
+        datasets, infer, models, summarizer
+    )
 for each in datasets:
     each["reader_cfg"] = dict(each["reader_cfg"], test_range="[:3]")
 del each
@@ -231,6 +244,30 @@ del each
     _, scores = opencompass(config, "--debug")
     assert set(scores.values()) == {100}
     assert len(scores) == (3 * 8 if name == "table1" else 1)
+
+
+def test_ctrl_c_starts_no_more_calls(command, server, tmp_path):
+    interrupted = threading.Event()
+
+    async def solver(asked):
+        if asked.step == 2:
+            interrupted.set()
+            await server.hang()
+        return f"Go {asked.step}."
+
+    server.solver, server.judge = solver, says_wrong
+    config = HEAD.format("demo, infer, stepwise") + "models = [stepwise]\ndatasets = [demo]"
+    (tmp_path / "config.py").write_text(config)
+    line = [Path(sys.executable).with_name("opencompass"), "config.py", "--debug"]
+    heed = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(line, preexec_fn=heed) as process:
+        try:
+            assert interrupted.wait(300)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60)
+        finally:
+            process.kill()
+    assert max(asked.step for asked in server.solver_requests) == 2
 
 
 def slurm_is_up():

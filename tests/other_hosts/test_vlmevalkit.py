@@ -12,21 +12,15 @@ from booststep_harness.strategy_names import BUILT_IN
 
 from scripted import error
 from shared_data import needs_data, read_jsonl
-from visual_data import mathverse_row, mathvision_row, picture, real_mathvision_rows, write_tsv
+from visual_data import (
+    RUN_VLMEVALKIT,
+    mathverse_row,
+    mathvision_row,
+    picture,
+    real_mathvision_rows,
+    write_tsv,
+)
 
-CHECKOUT = os.environ.get("VLMEVALKIT")
-# Without its checksums, it takes our files instead of downloading its own over them.
-LAUNCH = f"""
-import runpy, sys
-if {CHECKOUT!r}:
-    sys.path.insert(0, {CHECKOUT!r})
-from vlmeval.dataset import MathVerse, MathVision
-MathVerse.DATASET_MD5 = MathVision.DATASET_MD5 = {{}}
-if {CHECKOUT!r}:
-    runpy.run_path({CHECKOUT!r} + "/run.py", run_name="__main__")
-else:
-    runpy.run_module("vlmeval", run_name="__main__")
-"""
 VISION, VERSE = "MathVision_MINI", "MathVerse_MINI_Vision_Dominant"
 
 
@@ -49,7 +43,9 @@ def vlmeval(command, server, tmp_path, monkeypatch):
     def run(*arguments, **rows_of):
         for dataset, rows in rows_of.items():
             write_tsv(tmp_path / f"data/{dataset}.tsv", rows)
-        return command("python", "-c", LAUNCH, *arguments, "--work-dir", "work", "--retry", 1)
+        return command(
+            "python", "-c", RUN_VLMEVALKIT, *arguments, "--work-dir", "work", "--retry", 1
+        )
 
     return run
 
@@ -176,6 +172,7 @@ def test_a_failure_is_never_a_score_and_an_old_verdict_never_stands(
     server.solver = lambda asked: r"\boxed{4}"
     server.judge = lambda asked: error(500) if "Extracted" in asked.last else "Hello."
     assert is_incomplete("no verdict on 1 answers", "--reuse")
+    assert is_incomplete("no verdict on 1 answers", "--mode", "eval")
 
     server.judge = faithful_judge
     assert vlmeval(*arguments, "--reuse").returncode == 0
@@ -184,6 +181,14 @@ def test_a_failure_is_never_a_score_and_an_old_verdict_never_stands(
     # A new checkpoint under the old name. ms-vlmeval would reuse its files even without --reuse.
     assert vlmeval(*arguments).returncode == 0
     assert accuracy(arguments[1], VISION) == 0
+
+
+def test_a_program_can_call_the_model_itself(command, server, tmp_path):
+    (tmp_path / "dark.png").write_bytes(picture(0))
+    server.solver = lambda asked: rf"{len(asked.images)} picture: \boxed{{1}}"
+    program = "from vlmeval.config import supported_VLM as models\n"
+    program += "print(models['booststep_zero_shot']().generate(['dark.png', 'How many?']))"
+    assert r"1 picture: \boxed{1}" in command("python", "-c", program).stdout
 
 
 @needs_data

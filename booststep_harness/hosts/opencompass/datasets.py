@@ -9,6 +9,7 @@ from datasets import Dataset
 from opencompass.datasets import BaseDataset, GPQADataset, MATHDataset
 
 from booststep_harness.datasets import Question, gpqa, load_questions, sources
+from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.opencompass.failures import logging_failure
 from booststep_harness.problem import Problem
 from booststep_harness.storage.digest import digest
@@ -38,6 +39,8 @@ class Benchmark(BaseDataset):  # type: ignore[misc]
     @logging_failure()
     def load(path: str, questions: str | None = None, **_: Any) -> Dataset:
         loaded = load_questions(path, questions or os.environ.get("BOOSTSTEP_QUESTIONS"))
+        if loaded[0].problem.images:
+            raise BoostStepError(f"{path} has images. Run it in VLMEvalKit or lm-eval.")
         _remember(loaded)
         return Dataset.from_list(
             [{"problem": each.problem.statement, "solution": each.gold} for each in loaded]

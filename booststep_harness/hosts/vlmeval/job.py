@@ -1,36 +1,29 @@
-"""One model on one dataset, around VLMEvalKit's own inference and grading.
+"""One model on one dataset: we solve it all first, and VLMEvalKit then collects the answers."""
 
-VLMEvalKit scores a failed call or verdict as a wrong answer, logs an exception and exits with 0,
-and reuses predictions and verdicts by their file names. So we solve first, clear what is stale,
-and end the process ourselves where there is no true score.
-"""
-
-import json
 import os
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from vlmeval.dataset.utils import build_judge
-from vlmeval.smp import dump, get_pred_file_path, load
+from vlmeval.smp import get_pred_file_path
 
 from booststep_harness.console import say
 from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.vlmeval.backend import VLMEVAL_MODELS
+from booststep_harness.hosts.vlmeval.failures import RESUME, ending_on_failure
 from booststep_harness.hosts.vlmeval.model import BoostStep
+from booststep_harness.hosts.vlmeval.verdicts import forget_stale
 from booststep_harness.runs import Host
 from booststep_harness.runs.folder import new_run_dir
 from booststep_harness.storage.files import replacing
 
-_JUDGE_GAVE_UP = "retries failed"
-_RESUME = "--reuse"
 _HOST = Host(
     VLMEVAL_MODELS,
     option_for_folder=lambda folder: f"BOOSTSTEP_RUN_DIR={shlex.quote(str(folder.parent))}",
-    resume_flag=_RESUME,
+    resume_flag=RESUME,
 )
 
 
@@ -43,7 +36,9 @@ class Job:
     judge: dict[str, Any] | None
 
     def prepare(self, build: Callable[[], Any], limit: int | None) -> BoostStep:
-        with self._ending_on_failure():
+        name = self.dataset.dataset_name
+        sheet = Path(get_pred_file_path(self.work_dir, self.model_name, name))
+        with ending_on_failure(sheet.stem, in_runner=self.arguments is not None):
             model = build()
             if not isinstance(model, BoostStep):
                 raise BoostStepError(
@@ -55,24 +50,10 @@ class Job:
             self._check_judge()
             self.dataset.data = self.dataset.data.iloc[: limit or None]
             predictions, summary = model.answer_dataset(self.dataset, self._run_dir(model), _HOST)
-        self._forget_what_is_stale(predictions)
-        self._watch_grading(summary)
+        forget_stale(sheet, predictions, (self.judge or {}).get("model", ""))
+        Path(self.work_dir, f"01_{name}.pkl").unlink(missing_ok=True)  # A stopped run's answers.
+        say(_describe(summary))
         return model
-
-    @property
-    def _stem(self) -> str:
-        return f"{self.model_name}_{self.dataset.dataset_name}"
-
-    @contextmanager
-    def _ending_on_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if self.arguments is None:
-                raise
-            say(str(error) if isinstance(error, BoostStepError) else repr(error))
-            say(f"INCOMPLETE: {self.model_name} has no score for {self.dataset.dataset_name}.")
-            raise SystemExit(1) from None
 
     def _check_judge(self) -> None:
         if self.judge is None or getattr(self.arguments, "mode", "all") == "infer":
@@ -100,67 +81,11 @@ class Job:
                 file.write(Path(new_run_dir(settings.strategy, settings.model)).name.encode())
         return note.with_name(note.read_text(encoding="utf-8"))
 
-    def _own_files(self) -> list[Path]:
-        """The predictions and all that is made from them, but not those of a longer name."""
-        judge = (self.judge or {}).get("model", "")
-        endings = (".", "_PREV.", "_checkpoint.", "_booststep.", f"_{judge}.", f"_{judge}_")
-        starts = tuple(self._stem + ending for ending in endings)
-        return [file for file in Path(self.work_dir).iterdir() if file.name.startswith(starts)]
 
-    def _forget_what_is_stale(self, predictions: dict[str, str]) -> None:
-        """Verdicts that were paid for stay, if the answers that they are about have not changed."""
-        record = Path(self.work_dir, f"{self._stem}_booststep.json")
-        before = json.loads(record.read_bytes()) if record.exists() else {}
-        sheet = Path(get_pred_file_path(self.work_dir, self.model_name, self.dataset.dataset_name))
-        if before.get("predictions") != predictions or not sheet.exists():
-            others = (f"{self._stem}_{judge}" for judge in before.get("judges", ()))
-            for file in [
-                *self._own_files(),
-                *(f for name in others for f in sheet.parent.glob(f"{name}[._]*")),
-            ]:
-                file.unlink(missing_ok=True)
-            before = {}
-        Path(self.work_dir, f"01_{self.dataset.dataset_name}.pkl").unlink(missing_ok=True)
-        judges = sorted({*before.get("judges", ()), (self.judge or {}).get("model", "")})
-        with replacing(record) as written:
-            written.write(json.dumps({"predictions": predictions, "judges": judges}).encode())
-
-    def _watch_grading(self, summary: dict[str, Any]) -> None:
-        stock_evaluate = self.dataset.evaluate
-
-        def evaluate(*args: Any, **kwargs: Any) -> Any:
-            with self._ending_on_failure():
-                score = stock_evaluate(*args, **kwargs)
-                if failed := self._drop_failed_verdicts():
-                    raise BoostStepError(
-                        f"The judge gave no verdict on {failed} answers, which VLMEvalKit would "
-                        f"count as wrong. To ask again, run the same command with {_RESUME}"
-                    )
-            return score
-
-        self.dataset.evaluate = evaluate
-        (task,) = summary["tasks"].values()
-        cost = summary["usage"]["solver"]["cost_usd"]
-        say(
-            f"{task['problems']:,} problems, {task['unanswered']:,} unanswered, "
-            f"{task['truncated']:,} truncated. {summary['usage']['solver']['calls']:,} calls to "
-            f"{summary['settings']['model']}, {'$unknown' if cost is None else f'${cost:,.4f}'}."
-        )
-
-    def _drop_failed_verdicts(self) -> int:
-        """Removes them with the score that counted them, and keeps the other verdicts."""
-        prefix = f"{self._stem}_{(self.judge or {}).get('model', '')}"
-        judged = [file for file in self._own_files() if file.name.startswith(prefix)]
-        stages = {file: load(str(file)) for file in judged if file.suffix == ".pkl"}
-        failed = {
-            index
-            for verdicts in stages.values()
-            for index, verdict in verdicts.items()
-            if any(_JUDGE_GAVE_UP in str(text) for key, text in verdict.items() if "log" in key)
-        }
-        for file in judged if failed else ():
-            if file in stages:
-                dump({i: v for i, v in stages[file].items() if i not in failed}, str(file))
-            else:
-                file.unlink()
-        return len(failed)
+def _describe(summary: dict[str, Any]) -> str:
+    (task,), usage = summary["tasks"].values(), summary["usage"]["solver"]
+    dollars = "$unknown" if usage["cost_usd"] is None else f"${usage['cost_usd']:,.4f}"
+    return (
+        f"{task['problems']:,} problems, {task['unanswered']:,} unanswered, {task['truncated']:,} "
+        f"truncated. {usage['calls']:,} calls to {summary['settings']['model']}, {dollars}."
+    )

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,13 @@ from booststep_harness.storage.records import Record
 _HAND_OVER = {"MathVision": for_mathvision, "MathVerse": for_mathverse}
 # The same problems as our tasks of these names, so runs in different hosts can be paired.
 _OUR_TASK = {"MathVision_MINI": "mathvision", "MathVerse_MINI_Vision_Dominant": "mathverse"}
-_ROW = "booststep_row"
+
+
+@dataclass(frozen=True)
+class _Row:
+    """Stands in for the prompt of a row that has been solved already."""
+
+    index: str
 
 
 class BoostStep(BaseAPI):  # type: ignore[misc]
@@ -66,14 +73,14 @@ class BoostStep(BaseAPI):  # type: ignore[misc]
     def use_custom_prompt(self, dataset: str) -> bool:
         return True
 
-    def build_prompt(self, line: Any, dataset: str) -> list[dict[str, str]]:
-        return [{"type": _ROW, "value": str(line["index"])}]
+    def build_prompt(self, line: Any, dataset: str) -> list[_Row]:
+        return [_Row(str(line["index"]))]
 
-    def generate(self, message: Sequence[Mapping[str, str]], dataset: str | None = None) -> str:
+    def generate(self, message: Any, dataset: str | None = None) -> str:
         """The stock one would sleep, retry whole solutions and turn an error into an answer."""
-        if message[0]["type"] == _ROW:
-            return self._predictions[str(dataset), message[0]["value"]]
-        return self._solution_to(message)
+        if isinstance(message, list) and isinstance(message[0], _Row):
+            return self._predictions[str(dataset), message[0].index]
+        return self._solution_to(self.preproc_content(message))
 
     def _solution_to(self, message: Sequence[Mapping[str, str]]) -> str:
         """For a program that calls the model itself."""

@@ -4,7 +4,10 @@ Users of stock models run this too, so the rest of our package is imported only 
 """
 
 import functools
+import importlib
+import inspect
 import sys
+from pathlib import Path
 from typing import Any
 
 from booststep_harness.strategy_names import strategy_names
@@ -49,3 +52,30 @@ def register_job() -> None:
         return stock_job(model, work_dir, model_name, dataset, *args, **kwargs)
 
     inference.infer_data_job = job  # type: ignore[attr-defined]
+    for name in ("MathVision", "MathVerse"):
+        _watch_grading(getattr(importlib.import_module("vlmeval.dataset"), name))
+
+
+def record_of(sheet: Path) -> Path:
+    """What we handed over for this sheet of predictions."""
+    return sheet.with_name(f"{sheet.stem}_{_NAME}.json")
+
+
+def _watch_grading(dataset_class: Any) -> None:
+    stock = inspect.getattr_static(dataset_class, "evaluate")
+    is_class_method = isinstance(stock, classmethod)
+    stock_evaluate = stock.__func__ if is_class_method else stock
+
+    @functools.wraps(stock_evaluate)
+    def evaluate(self: Any, eval_file: Any, **judge: Any) -> Any:
+        sheet = Path(eval_file)
+        if not (sheet.name.startswith(_NAME) or record_of(sheet).exists()):
+            return stock_evaluate(self, eval_file, **judge)
+        from booststep_harness.hosts.vlmeval import failures, verdicts
+
+        with failures.ending_on_failure(sheet.stem, in_runner="args" in sys._getframe(1).f_locals):
+            score = stock_evaluate(self, eval_file, **judge)
+            verdicts.refuse_failed(sheet, judge.get("model", ""))
+        return score
+
+    dataset_class.evaluate = classmethod(evaluate) if is_class_method else evaluate
