@@ -33,7 +33,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 bench: $(INSTALLED) $(OTHER_HOSTS)
-	for name in startup retrieval math500; do PYTHONPATH=tests $(BIN)/python tests/benchmarks/$$name.py || exit; done
+	for name in startup retrieval bank_build math500; do PYTHONPATH=tests $(BIN)/python tests/benchmarks/$$name.py || exit; done
 	PYTHONPATH=tests .venv-hosts/bin/python tests/benchmarks/hosts.py
 
 # An editable install copies the files in startup/, so a change to them needs a new one.

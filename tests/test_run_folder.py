@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from booststep_harness.datasets import Question
 from booststep_harness.errors import BoostStepError, IncompleteRun
+from booststep_harness.images import Image
 from booststep_harness.models.chat import Message
-from booststep_harness.problem import Solution
+from booststep_harness.problem import Problem, Solution
 from booststep_harness.runs import Run
 from booststep_harness.settings import load_settings
 from booststep_harness.storage.journal import Journal
@@ -41,6 +43,18 @@ def test_a_folder_of_format_1_resumes_whole(run, server, tmp_path):
     assert server.solver_requests == []
     assert (result.grade.answer, result.grade.judge) == ("5.0", True)
     assert [usage["reused_calls"] for usage in summary["usage"].values()] == [1, 4]
+
+
+def test_a_folder_of_format_2_resumes_whole(run, server, tmp_path):
+    """Two processes wrote it, with the tree, options and an image."""
+    shutil.copytree(STORED_RUNS / "format_2", tmp_path / "run")
+    (image,) = map(Image.read, tmp_path.glob("run/images/*"))
+    problems = [Problem("How long?", options=("4", "5")), Problem("How dark?", images=(image,))]
+    questions = [Question("task", problem.text, problem, "B") for problem in problems]
+    bank = str(STORED_RUNS / "bank.jsonl")
+    results, _ = run(questions, strategy="tree", bank=bank, run_dir="run", max_cost=9)
+    assert len(server.requests) == 1  # The check of the critic.
+    assert [result.grade.answer for result in results] == ["5", "5"]
 
 
 def test_replies_are_not_reused_outside_their_folder(run, server):

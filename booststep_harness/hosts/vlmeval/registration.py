@@ -78,4 +78,5 @@ def _watch_grading(dataset_class: Any) -> None:
             verdicts.refuse_failed(sheet, judge.get("model", ""))
         return score
 
-    dataset_class.evaluate = classmethod(evaluate) if is_class_method else evaluate
+    bind: Any = classmethod
+    dataset_class.evaluate = bind(evaluate) if is_class_method else evaluate
