@@ -13,7 +13,6 @@ from typing import Any, NoReturn
 from opencompass.models.base_api import BaseAPIModel
 
 from booststep_harness.datasets import Question
-from booststep_harness.datasets.lettered_text import split_options
 from booststep_harness.errors import BoostStepError, IncompleteRun, Interrupted
 from booststep_harness.hosts.opencompass.configs import Place, is_our, nested, placed, settings_in
 from booststep_harness.hosts.opencompass.datasets import known_questions
@@ -83,7 +82,7 @@ class BoostStep(BaseAPIModel):  # type: ignore[misc]
             place.forget_old_verdicts()
 
     def _question(self, asked: Asked) -> Question:
-        text, options = split_options(asked.text)
+        text, options = asked.text_and_options()
         problem = Problem(text, options=options, private=self._is_private)
         alike = known_questions(asked.text) or known_questions(problem.statement)
         alike = alike or [Question("opencompass", digest(asked.whole)[:16], problem, gold=None)]

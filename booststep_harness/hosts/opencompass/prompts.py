@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from booststep_harness.answers.grading import Grade
 from booststep_harness.answers.plain_forms import as_number
 from booststep_harness.answers.wording import plain
+from booststep_harness.datasets.lettered_text import split_options
 from booststep_harness.problem import Problem
 
 AnyPrompt = str | Sequence[Mapping[str, str]]
@@ -50,6 +51,14 @@ class Asked:
         whole = "\n".join(text for _, text in messages)
         return cls(_ABOUT_THE_FORM.sub("", messages[last][1]).strip(), "\n\n".join(earlier), whole)
 
+    @property
+    def wants_a_box(self) -> bool:
+        return "boxed" in self.whole
+
+    def text_and_options(self) -> tuple[str, tuple[str, ...]]:
+        # Where the grader reads a box, lettered lines may be a list to count or to add up.
+        return (self.text, ()) if self.wants_a_box else split_options(self.text)
+
     def hand_over(self, problem: Problem, grade: Grade) -> str:
         """The answer alone. Given the working, graders take its first box or any capital letter."""
         lead_in = "ANSWER: " if "'ANSWER: $" in self.whole else ""
@@ -59,5 +68,5 @@ class Asked:
             return NO_ANSWER
         words = plain(grade.answer)
         simple = as_number(grade.answer) or (re.fullmatch(r"[\w ,'&-]+", words) and words)
-        spelt = simple if simple and "boxed" not in self.whole else rf"$\boxed{{{grade.answer}}}$"
+        spelt = simple if simple and not self.wants_a_box else rf"$\boxed{{{grade.answer}}}$"
         return f"{lead_in or 'The answer is '}{spelt}"

@@ -53,7 +53,8 @@ def register_job() -> None:
 
     inference.infer_data_job = job  # type: ignore[attr-defined]
     for name in ("MathVision", "MathVerse"):
-        _watch_grading(getattr(importlib.import_module("vlmeval.dataset"), name))
+        if dataset_class := getattr(importlib.import_module("vlmeval.dataset"), name, None):
+            _watch_grading(dataset_class)
 
 
 def record_of(sheet: Path) -> Path:
