@@ -12,6 +12,10 @@ def say(message: str) -> None:
     tqdm.write("\n".join(f"booststep: {line}" for line in message.splitlines()), file=sys.stderr)
 
 
+def in_dollars(cost: float | None) -> str:
+    return "$unknown" if cost is None else f"${cost:,.4f}"
+
+
 def hide_tracebacks_of_user_errors() -> None:
     """Prints our uncaught errors as plain lines.
 

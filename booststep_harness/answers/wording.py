@@ -2,6 +2,8 @@
 
 import re
 
+from booststep_harness.storage.text import one_line
+
 _STYLE = r"\\(?:text[a-z]*|math(?:rm|bf|it|sf|tt)|mbox|boldsymbol)\s*"
 _STYLED = re.compile(_STYLE + r"\{([^{}]*)\}")
 _SPACING = re.compile(r"\\[ ,:;]|\\q?quad(?![a-z])|~")
@@ -15,8 +17,8 @@ def plain(answer: str) -> str:
     for _ in range(_DEEPEST_STYLING):
         answer = _STYLED.sub(r"\1", answer)
     answer = _ESCAPED.sub(r"\1\2", _SPACING.sub(" ", _UNSEEN.sub("", answer)))
-    return " ".join(answer.split()).removesuffix(".").rstrip()
+    return one_line(answer).removesuffix(".").rstrip()
 
 
 def unbraced(answer: str) -> str:
-    return " ".join(re.sub(rf"{_STYLE}|[{{}}]", "", plain(answer)).split())
+    return one_line(re.sub(rf"{_STYLE}|[{{}}]", "", plain(answer)))

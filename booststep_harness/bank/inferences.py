@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from booststep_harness.bank.sentences import split_clauses
 from booststep_harness.models.chat import Message
 from booststep_harness.models.model import Model
+from booststep_harness.storage.text import one_line
 
 TRIES = 2
 _INSTRUCTIONS = (
@@ -64,5 +65,5 @@ def _messages(problem: str, pieces: Sequence[str], remind: bool) -> list[Message
 
 
 def _numbered(problem: str, pieces: Sequence[str]) -> str:
-    lines = (f"[{number}] {' '.join(piece.split())}" for number, piece in enumerate(pieces, 1))
+    lines = (f"[{number}] {one_line(piece)}" for number, piece in enumerate(pieces, 1))
     return "\n".join([f"Problem: {problem}\n", *lines, f"\nGroup pieces 1 to {len(pieces)}."])

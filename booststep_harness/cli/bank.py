@@ -9,8 +9,9 @@ from typing import Any, Literal
 import click
 
 from booststep_harness.cli.options import model_args_option, parse_model_args
-from booststep_harness.cli.output import json_flag, one_line, show
+from booststep_harness.cli.output import json_flag, show
 from booststep_harness.errors import BoostStepError
+from booststep_harness.storage.text import one_line
 
 
 @click.group()

@@ -14,7 +14,3 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def show(data: object, lines: Iterable[str], as_json: bool) -> None:
     click.echo(json.dumps(data, indent=2) if as_json else _CONTROL.sub("?", "\n".join(lines)))
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())

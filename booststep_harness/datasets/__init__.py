@@ -1,5 +1,6 @@
 """Every benchmark, described once for all hosts."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -37,6 +38,7 @@ BENCHMARKS: dict[str, Callable[[str], Iterable[Question]]] = {
 
 def load_questions(task: str, own_file: str | None = None) -> list[Question]:
     if task == OWN_FILE:
+        own_file = own_file or os.environ.get("BOOSTSTEP_QUESTIONS")
         if not own_file:
             raise BoostStepError(
                 f"{OWN_FILE} needs your file: add questions=FILE to the options, "

@@ -19,7 +19,12 @@ def questions(subset: str, task: str) -> Iterator[Question]:
         text, options = row.text("Question"), [row.text(column) for column in _OPTION_COLUMNS]
         order = _shuffled_positions(text)
         problem = Problem(text, options=tuple(options[n] for n in order), private=True)
-        yield Question(task, digest(text)[:16], problem, LETTERS[order.index(0)])
+        yield Question(task, id_of(text), problem, LETTERS[order.index(0)])
+
+
+def id_of(question: str) -> str:
+    """The same in every host, so that runs can be paired, and it gives no text away."""
+    return digest(question)[:16]
 
 
 def _shuffled_positions(question: str) -> list[int]:

@@ -59,24 +59,24 @@ def check_solver(settings: Settings, host: HostModels | None) -> None:
             f"backend={settings.backend} needs a model: add model=NAME, with a Hugging Face name "
             "such as HuggingFaceTB/SmolLM2-360M-Instruct or a folder."
         )
-    missing = [name for name in ("torch", "transformers", "accelerate") if not find_spec(name)]
-    if settings.backend == "transformers" and missing:
+    needed = ("torch", "transformers", "accelerate") if settings.backend == "transformers" else ()
+    if missing := [name for name in needed if not find_spec(name)]:
         raise BoostStepError(
             f"backend=transformers needs {', '.join(missing)}. Install the 'local' extra: "
             "pip install '.[local]' in a clone of booststep-harness."
         )
 
 
-def given_prices(settings: Settings) -> Pricing | None:
+def _given_prices(settings: Settings) -> Pricing | None:
     if settings.price_in is None or settings.price_out is None:
         return None
     return fixed_prices(settings.price_in, settings.price_out)
 
 
 def connect_solver(settings: Settings, host: HostModels | None) -> Connection:
-    given = given_prices(settings)
     if settings.backend == "openai":
-        return connect_endpoint(solver_endpoint(settings), settings, given)
+        return connect_endpoint(solver_endpoint(settings), settings, settings.model)
+    given = _given_prices(settings)
     unlimited = Limiter(_NO_LIMIT, window=_NO_LIMIT)
     if host and settings.backend not in OUR_BACKENDS:
         batches = BatchBackend(host, settings)
@@ -89,18 +89,13 @@ def connect_solver(settings: Settings, host: HostModels | None) -> Connection:
     return Connection(backend, unlimited, given or fixed_prices(0, 0))
 
 
-def connect_judge(endpoint: Endpoint, settings: Settings) -> Connection:
-    prices = given_prices(settings) if settings.judge_model == settings.model else None
-    return connect_endpoint(endpoint, settings, prices)
-
-
-def connect_endpoint(
-    endpoint: Endpoint, settings: Settings, pricing: Pricing | None = None
-) -> Connection:
+def connect_endpoint(endpoint: Endpoint, settings: Settings, model: str | None) -> Connection:
+    """price_in and price_out are the solver's, and hold for a role that names the same model."""
+    given = _given_prices(settings) if model == settings.model else None
     replicas = [Replica(e.url, OpenAIBackend(e, settings.timeout)) for e in endpoint.replicas()]
     # The window opens at one call, so a wrong setting is found without a stampede.
     return Connection(
         Replicas(replicas) if len(replicas) > 1 else replicas[0].backend,
         Limiter((settings.concurrency or MOST_CALLS_IN_FLIGHT) * len(replicas)),
-        pricing or list_prices(replicas[0].url),
+        given or list_prices(replicas[0].url),
     )

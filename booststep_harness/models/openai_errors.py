@@ -8,6 +8,7 @@ import openai
 
 from booststep_harness.models.chat import CallFailed, EndpointUnusable, RateLimited, TryAgain
 from booststep_harness.models.endpoints import Endpoint
+from booststep_harness.storage.text import one_line
 
 _LONGEST_QUOTE = 300
 _CONTEXT_OVERFLOW = re.compile(
@@ -69,7 +70,7 @@ def describe(error: openai.APIStatusError, endpoint: Endpoint) -> str:
     message = str(body.get("message", body) if isinstance(body, dict) else body or "no details")
     if endpoint.key:
         message = message.replace(endpoint.key, "[key]")
-    quote = " ".join(message.split())[:_LONGEST_QUOTE]
+    quote = one_line(message)[:_LONGEST_QUOTE]
     return f"{endpoint.url} answered HTTP {error.status_code}: {quote}"
 
 

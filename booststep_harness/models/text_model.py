@@ -52,8 +52,9 @@ class TextModel(ABC):
     @abstractmethod
     def write(self, prompts: Sequence[Any], sampling: Sampling) -> list[str]: ...
 
+    @abstractmethod
     def count_tokens(self, text: str) -> int | None:
-        return None
+        """None for a model with no tokenizer."""
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         """All of the requests have the same temperature and stop strings."""

@@ -13,9 +13,7 @@ from booststep_harness.models.connections import (
     Connection,
     check_solver,
     connect_endpoint,
-    connect_judge,
     connect_solver,
-    given_prices,
 )
 from booststep_harness.models.endpoints import (
     DEFAULT_JUDGE,
@@ -138,7 +136,8 @@ class Run:
 
     def _checked_judge(self, endpoint: Endpoint, settings: Settings) -> Judge:
         name = settings.judge_model or DEFAULT_JUDGE
-        judge = Judge(self._space.caller("judge", name, connect_judge(endpoint, settings)), name)
+        connection = connect_endpoint(endpoint, settings, settings.judge_model)
+        judge = Judge(self._space.caller("judge", name, connection), name)
         say(f"Checking the judge, {judge.name} at {endpoint.url}")
         self._space.wait_for(judge.check(settings.timeout))
         return judge
@@ -146,8 +145,7 @@ class Run:
     def _open_critic(self, solver: Connection) -> Model:
         settings, connection = self._settings, solver
         if endpoint := critic_endpoint(settings):
-            prices = given_prices(settings) if settings.critic_model == settings.model else None
-            connection = connect_endpoint(endpoint, settings, prices)
+            connection = connect_endpoint(endpoint, settings, settings.critic_model)
         caller = self._space.caller("critic", settings.critic_model, connection)
         critic = Model(caller, settings.critic_model, temperature=0, max_tokens=settings.max_tokens)
         say(f"Checking the critic, {critic.name}")

@@ -1,6 +1,10 @@
-"""Text from outside, made safe to send and to store."""
+"""Text from outside, made fit to send, store and show."""
 
 
 def encodable(text: str) -> str:
     """JSON can spell half a surrogate pair, which UTF-8 cannot. Each becomes a question mark."""
     return text.encode(errors="replace").decode()
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())

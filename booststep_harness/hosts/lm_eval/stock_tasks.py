@@ -13,6 +13,7 @@ from typing import Any
 from booststep_harness.answers import plain_forms
 from booststep_harness.answers.grading import Grade
 from booststep_harness.problem import Problem
+from booststep_harness.storage.text import one_line
 
 Doc = Mapping[str, Any]
 
@@ -27,15 +28,11 @@ _BBH_WORDS = {
 }
 
 
-def _one_line(answer: str) -> str:
-    return " ".join(answer.split())
-
-
 @dataclass(frozen=True)
 class StockTask:
     problem: Callable[[Doc], Problem]
     sentence: str  # The answer goes in place of {}.
-    spell: Callable[[str], str | None] = _one_line
+    spell: Callable[[str], str | None] = one_line
     max_gen_toks: int | None = None  # Its config's own, which is not the user's choice.
     keeps_description: bool = False  # The others only introduce the few-shot examples.
 

@@ -2,7 +2,6 @@
 
 import atexit
 import functools
-import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -39,7 +38,7 @@ class GradedText(str):
 
 
 def load(benchmark: str, questions: object = None, **_model_args: Any) -> dict[str, Dataset]:
-    own_file = str(questions or os.environ.get("BOOSTSTEP_QUESTIONS", ""))
+    own_file = str(questions or "")
     rows = [
         {
             "id": question.id,

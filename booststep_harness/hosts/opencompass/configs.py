@@ -23,9 +23,13 @@ _OPENCOMPASS_KEYS = {
 }
 
 
+def _dotted_name(kind: object) -> str:
+    """A config's `type` is a class until the config is saved, and that class's name afterwards."""
+    return f"{kind.__module__}.{kind.__name__}" if isinstance(kind, type) else str(kind)
+
+
 def is_our(class_name: str, config: object) -> bool:
-    kind = config.get("type") if isinstance(config, Mapping) else None
-    name = f"{kind.__module__}.{kind.__name__}" if isinstance(kind, type) else str(kind)
+    name = _dotted_name(config.get("type") if isinstance(config, Mapping) else None)
     return name.startswith(_PACKAGE) and name.endswith(f".{class_name}")
 
 
@@ -39,8 +43,7 @@ def nested(config: object) -> Iterator[Config]:
 def settings_in(config: Config) -> Settings:
     options = {name: value for name, value in config.items() if name not in _OPENCOMPASS_KEYS}
     if isinstance(wrapped := options.get("backend"), Mapping):
-        kind = wrapped["type"]
-        kind = kind if isinstance(kind, str) else f"{kind.__module__}.{kind.__name__}"
+        kind = _dotted_name(wrapped["type"])
         options |= {"backend": "opencompass", "backend_args": {**wrapped, "type": kind}}
         options.setdefault("model", wrapped.get("path", kind))
     return load_settings(options)
@@ -95,13 +98,13 @@ class Place:
 
 
 def placed(settings: Settings, place: Place | None) -> tuple[Settings, Host]:
+    if place is None:
+        return settings, Host(OPENCOMPASS_MODELS)
     host = Host(
         OPENCOMPASS_MODELS,
         shard="any",
         option_for_folder=lambda folder: f"BOOSTSTEP_RUN_DIR={folder.parent}",
-        resume_flag=f"--reuse {Path(place.work_dir).name}" if place else None,
+        resume_flag=f"--reuse {Path(place.work_dir).name}",
     )
-    if place is None:
-        return settings, Host(OPENCOMPASS_MODELS)
     run_dir = run_dir_of(settings, place.work_dir, place.abbr)
     return settings.model_copy(update={"run_dir": str(run_dir)}), host

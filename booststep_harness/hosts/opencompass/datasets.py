@@ -1,7 +1,6 @@
 """Our benchmarks as OpenCompass datasets. They read BOOSTSTEP_DATA, or download as elsewhere."""
 
 import json
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -38,7 +37,7 @@ class Benchmark(BaseDataset):  # type: ignore[misc]
     @staticmethod
     @logging_failure()
     def load(path: str, questions: str | None = None, **_: Any) -> Dataset:
-        loaded = load_questions(path, questions or os.environ.get("BOOSTSTEP_QUESTIONS"))
+        loaded = load_questions(path, questions)
         if loaded[0].problem.images:
             raise BoostStepError(f"{path} has images. Run it in VLMEvalKit or lm-eval.")
         _remember(loaded)
@@ -79,5 +78,5 @@ class GPQA(GPQADataset):  # type: ignore[misc]
         for row in dataset:
             text, options = row["question"].strip(), tuple(row[c].strip() for c in "ABCD")
             problem = Problem(text, options=options, private=True)
-            _remember([Question(path.stem, digest(text)[:16], problem, row["answer"])])
+            _remember([Question(path.stem, gpqa.id_of(text), problem, row["answer"])])
         return dataset

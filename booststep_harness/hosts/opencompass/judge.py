@@ -17,7 +17,7 @@ from booststep_harness.hosts.opencompass.failures import logging_failure
 from booststep_harness.hosts.opencompass.model import CHAT_TEMPLATE
 from booststep_harness.hosts.opencompass.prompts import NO_ANSWER, AnyPrompt, messages_in
 from booststep_harness.models.chat import Message
-from booststep_harness.models.connections import connect_judge
+from booststep_harness.models.connections import connect_endpoint
 from booststep_harness.models.endpoints import DEFAULT_JUDGE, required_judge_endpoint
 from booststep_harness.runs.manifest import stored_identity
 from booststep_harness.runs.workspace import Workspace
@@ -57,7 +57,9 @@ class Judge(BaseAPIModel):  # type: ignore[misc]
         settings = self._settings
         identity = stored_identity(Path(settings.run_dir)) if settings.run_dir else None
         identity = identity or {"strategy": "judge", "model": self.path}
-        connection = connect_judge(required_judge_endpoint(settings), settings)
+        connection = connect_endpoint(
+            required_judge_endpoint(settings), settings, settings.judge_model
+        )
         with Workspace(settings, identity, describe=None, host=self._host) as space:
             judge = OurJudge(space.caller("judge", self.path, connection), self.path)
             verdicts = space.finish_all((self._verdict(judge, p) for p in inputs), "No score")

@@ -8,7 +8,7 @@ from typing import Any
 from opencompass.summarizers import DefaultSummarizer
 from opencompass.utils import dataset_abbr_from_cfg, model_abbr_from_cfg
 
-from booststep_harness.console import say
+from booststep_harness.console import in_dollars, say
 from booststep_harness.hosts.opencompass.configs import Config, is_our, run_dir_of, settings_in
 from booststep_harness.hosts.opencompass.failures import FAILURE_HEADING
 from booststep_harness.runs import contents, current_identity
@@ -55,7 +55,7 @@ class Summarizer(DefaultSummarizer):  # type: ignore[misc]
         traces = contents.latest_records(folder, "traces").values()
         usages = [t[role] for t in traces for role in ("usage", "critic_usage") if role in t]
         costs = [usage["cost_usd"] for usage in usages]
-        dollars = "$unknown" if None in costs else f"${sum(costs):,.4f}"
+        dollars = in_dollars(None if None in costs else sum(costs))
         judged = " No judge was used." if settings.judge_model == "none" else ""
         say(
             f"{abbr} ({stored['strategy']}, {stored['model']}): {outcomes.total():,} problems, "

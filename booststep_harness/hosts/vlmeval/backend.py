@@ -10,13 +10,12 @@ from transformers import PreTrainedModel
 from vlmeval.config import supported_VLM
 
 from booststep_harness.errors import BoostStepError, suggest
+from booststep_harness.hosts.vlmeval.predictions import FAILED_CALL
 from booststep_harness.models.batch_backend import HostModels
 from booststep_harness.models.chat import Request
 from booststep_harness.models.text_model import Prompt, Sampling, TextModel
 from booststep_harness.settings import Settings
 from booststep_harness.storage.files import home
-
-_FAILED = "Failed to obtain answer"
 
 
 class VLMEvalKitModel(TextModel):
@@ -42,13 +41,10 @@ class VLMEvalKitModel(TextModel):
 
     def prompt_for(self, request: Request) -> Prompt:
         """One turn, since few of its models take more. It has no stop strings."""
-        system, *turns = (
-            request.messages if len(request.messages) > 1 else [None, *request.messages]
+        text = "\n\n".join(
+            f"You wrote: {turn['content']}" if turn["role"] == "assistant" else turn["content"]
+            for turn in request.messages
         )
-        said = (
-            ("You wrote: " if m["role"] == "assistant" else "") + m["content"] for m in turns if m
-        )
-        text = "\n\n".join([*([system["content"]] if system else []), *said])
         paths = (str(image.stored_in(home() / "images")) for image in request.images)
         message = [
             *({"type": "image", "value": path} for path in paths),
@@ -64,7 +60,7 @@ class VLMEvalKitModel(TextModel):
             self._generation["do_sample"] = sampling.temperature > 0
             self._generation["temperature"] = sampling.temperature or None
         texts = [self._model.generate(p, **({} if self.is_local else arguments)) for p in prompts]
-        if any(_FAILED in text for text in texts):
+        if any(FAILED_CALL in text for text in texts):
             raise BoostStepError(f"VLMEvalKit's {self.name} gave no reply. Its log says why.")
         return texts
 

@@ -10,7 +10,7 @@ from typing import Any
 from vlmeval.dataset.utils import build_judge
 from vlmeval.smp import get_pred_file_path
 
-from booststep_harness.console import say
+from booststep_harness.console import in_dollars, say
 from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.vlmeval.backend import VLMEVAL_MODELS
 from booststep_harness.hosts.vlmeval.failures import RESUME, ending_on_failure
@@ -84,7 +84,7 @@ class Job:
 
 def _describe(summary: dict[str, Any]) -> str:
     (task,), usage = summary["tasks"].values(), summary["usage"]["solver"]
-    dollars = "$unknown" if usage["cost_usd"] is None else f"${usage['cost_usd']:,.4f}"
+    dollars = in_dollars(usage["cost_usd"])
     return (
         f"{task['problems']:,} problems, {task['unanswered']:,} unanswered, {task['truncated']:,} "
         f"truncated. {usage['calls']:,} calls to {summary['settings']['model']}, {dollars}."

@@ -13,8 +13,9 @@ from booststep_harness.runs import Result
 NO_OPTION = "Z"
 NO_ANSWER = "The model gave no usable final result, so the result is: none"
 _LONGEST_ANSWER = 1000
-# VLMEvalKit takes the first for a failed call. A spreadsheet cannot hold the others.
-_UNWRITABLE = re.compile(r"Failed to obtain answer|[\x00-\x1f\ufffe\uffff]")
+FAILED_CALL = "Failed to obtain answer"  # VLMEvalKit takes any text with this for a failure.
+# A spreadsheet cannot hold these characters.
+_UNWRITABLE = re.compile(rf"{FAILED_CALL}|[\x00-\x1f\ufffe\uffff]")
 
 
 def for_mathvision(result: Result, checker: SymbolicChecker) -> str:
