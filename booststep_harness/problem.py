@@ -59,3 +59,4 @@ class Solution:
     # Whatever else the strategy wants in the trace, as JSON data.
     details: dict[str, Any] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)  # The results give each one's total.
+    confidence: float | None = None  # The share of a vote that its answer has, where there is one.

@@ -10,9 +10,14 @@ from pydantic import TypeAdapter
 
 from booststep_harness.models.chat import Reply, Request, Tokens
 from booststep_harness.models.prices import Pricing
+from booststep_harness.models.usage import Span
 from booststep_harness.storage.journal import Journal
 
 _STORED_REPLY = TypeAdapter(Reply)
+
+
+def span_of(record: Mapping[str, Any]) -> Span:
+    return record["finished_at"] - record["seconds"], record["finished_at"]
 
 
 class CallStore:
@@ -27,17 +32,17 @@ class CallStore:
         self._journal = journal
         self._images = images
         self._by_worker = {
-            worker: {record["key"]: record["reply"] for record in records}
+            worker: {record["key"]: (record["reply"], span_of(record)) for record in records}
             for worker, records in records_by_worker.items()
         }
 
     def __contains__(self, request: Request) -> bool:
         return any(request.key in replies for replies in self._by_worker.values())
 
-    def take(self, request: Request) -> Reply | None:
+    def take(self, request: Request) -> tuple[Reply, Span] | None:
         for replies in self._by_worker.values():
             if stored := replies.pop(request.key, None):
-                return _STORED_REPLY.validate_python(stored)
+                return _STORED_REPLY.validate_python(stored[0]), stored[1]
         return None
 
     def cost_by_worker(self, pricing: Pricing) -> dict[int, float]:
@@ -46,20 +51,24 @@ class CallStore:
                 reply["tokens"] and pricing(reply["served_model"], Tokens(**reply["tokens"]))
             ) or 0
 
-        return {w: sum(map(cost, replies.values())) for w, replies in self._by_worker.items()}
+        return {
+            worker: sum(cost(reply) for reply, _ in stored.values())
+            for worker, stored in self._by_worker.items()
+        }
 
-    def add(self, request: Request, reply: Reply, seconds: float) -> None:
+    def add(self, request: Request, reply: Reply, seconds: float) -> Span:
+        times = {"finished_at": round(time.time(), 3), "seconds": round(seconds, 3)}
         if reply.finish == "overflow":
-            return  # It cost nothing, and the run may be resumed with a larger context.
+            return span_of(times)  # It cost nothing, and a resumed run may have a larger context.
         withheld = {"messages": None} if request.private else {}
         self._journal.append(
             {
                 "key": request.key,
                 "request": {**request.as_record(), **withheld},
                 "reply": asdict(reply),
-                "finished_at": round(time.time(), 3),
-                "seconds": round(seconds, 3),
+                **times,
             }
         )
         for image in () if request.private else request.images:
             image.stored_in(self._images)
+        return span_of(times)

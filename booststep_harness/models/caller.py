@@ -18,7 +18,7 @@ from booststep_harness.models.chat import (
 )
 from booststep_harness.models.limiter import Limiter, backoff
 from booststep_harness.models.prices import Pricing
-from booststep_harness.models.usage import Call, Usage
+from booststep_harness.models.usage import Call, Span, Usage
 
 LONGEST_RETRY_AFTER = 120
 # An endpoint that fails this often before it has ever answered is taken to be the wrong one.
@@ -70,15 +70,15 @@ class Caller:
 
     async def _call_once(self, request: Request) -> Call:
         stored = self._store.take(request)
-        reply = stored or await self._retrying(request)
-        call = Call(reply, self._cost(reply), reused=stored is not None)
+        reply, span = stored or await self._retrying(request)
+        call = Call(reply, self._cost(reply), stored is not None, span)
         self.usage.add(call)
         return call
 
     def _cost(self, reply: Reply) -> float | None:
         return None if reply.tokens is None else self._pricing(reply.served_model, reply.tokens)
 
-    async def _retrying(self, request: Request) -> Reply:
+    async def _retrying(self, request: Request) -> tuple[Reply, Span]:
         failures = 0
         while True:
             try:
@@ -91,11 +91,11 @@ class Caller:
                     raise CallFailed(f"A call failed {failures} times. Last: {error}") from None
             await asyncio.sleep(backoff(failures))
 
-    async def _attempt(self, request: Request) -> Reply:
+    async def _attempt(self, request: Request) -> tuple[Reply, Span]:
         async with self._limiter.slot() as call_round:
             self._check_running()
             try:
-                reply, seconds = await self._within_budget(request)
+                reply, (sent, finished) = await self._within_budget(request)
             except TryAgain as error:
                 if reason := self._reason_to_stop(error, call_round):
                     raise self._stop(reason) from None
@@ -106,28 +106,26 @@ class Caller:
                 raise self._stop(str(error)) from None
             self._has_answered = True
             # A server that queues never pushes back. Its replies just come nearer the timeout.
-            self._limiter.succeeded(may_grow=seconds < self._timeout / 4)
-            return reply
+            self._limiter.succeeded(may_grow=finished - sent < self._timeout / 4)
+            return reply, (sent, finished)
 
     def _check_running(self) -> None:
         if self._stopped_by:
             raise EndpointUnusable(self._stopped_by)
 
-    async def _within_budget(self, request: Request) -> tuple[Reply, float]:
+    async def _within_budget(self, request: Request) -> tuple[Reply, Span]:
         most = self._pricing(request.model, most_tokens(request)) if self._budget else None
         if not (self._budget and most):
             return await self._pay_for(request)
         async with self._budget.reserving(self._store.role, most, self._check_running) as reserved:
-            reply, seconds = await self._pay_for(request)
+            reply, span = await self._pay_for(request)
             reserved.cost = most if (cost := self._cost(reply)) is None else cost
-        return reply, seconds
+        return reply, span
 
-    async def _pay_for(self, request: Request) -> tuple[Reply, float]:
+    async def _pay_for(self, request: Request) -> tuple[Reply, Span]:
         started = time.monotonic()
         reply = await self._backend.complete(request)
-        seconds = time.monotonic() - started
-        self._store.add(request, reply, seconds)
-        return reply, seconds
+        return reply, self._store.add(request, reply, time.monotonic() - started)
 
     def _reason_to_stop(self, error: TryAgain, call_round: int) -> str | None:
         if not isinstance(error, Overloaded):

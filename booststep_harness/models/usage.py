@@ -1,9 +1,12 @@
-"""Totals of calls, tokens and dollars."""
+"""Totals of calls, tokens, dollars and time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from booststep_harness.models.chat import Reply, Tokens
+
+Span = tuple[float, float]  # When a call was sent, and when its reply was whole.
 
 
 @dataclass(frozen=True)
@@ -11,6 +14,16 @@ class Call:
     reply: Reply
     cost: float | None
     reused: bool  # Read from the run folder: an earlier attempt at this run paid for it.
+    span: Span
+
+
+def seconds_covered(spans: Iterable[Span]) -> float:
+    """Time with a call in flight. Unlike a stopwatch, it gives the same after resuming."""
+    total = reached = 0.0
+    for start, end in sorted(spans):
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return round(total, 3)
 
 
 @dataclass
@@ -22,6 +35,7 @@ class Usage:
     cost: float | None = 0
     served_models: set[str] = field(default_factory=set)
     refused_parameters: set[str] = field(default_factory=set)
+    spans: list[Span] = field(default_factory=list)
 
     def add(self, call: Call) -> None:
         reply = call.reply
@@ -34,6 +48,7 @@ class Usage:
                 cost=call.cost,
                 served_models={reply.served_model},
                 refused_parameters=set(reply.refused_parameters),
+                spans=[call.span],
             )
         )
 
@@ -45,6 +60,7 @@ class Usage:
         self.cost = None if self.cost is None or other.cost is None else self.cost + other.cost
         self.served_models |= other.served_models
         self.refused_parameters |= other.refused_parameters
+        self.spans += other.spans
 
     def totals(self) -> dict[str, Any]:
         """What the work cost, however many attempts it took to finish."""
@@ -55,6 +71,7 @@ class Usage:
             "output_tokens": self.tokens.output,
             "calls_without_tokens": self.calls_without_tokens,
             "cost_usd": None if self.cost is None else round(self.cost, 8),
+            "seconds": seconds_covered(self.spans),
         }
 
     def summary(self) -> dict[str, Any]:
