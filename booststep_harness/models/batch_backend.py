@@ -46,6 +46,7 @@ class BatchBackend:
                 f"{type(error).__name__}: {error}\n"
                 "Check that the model exists and has a chat template, and its own arguments."
             ) from None
+        self.gives_likelihoods = self.model.gives_likelihoods
         self._arrivals: queue.SimpleQueue[_Waiting] = queue.SimpleQueue()
         self._waiting: list[_Waiting] = []
         self._serving = threading.Lock()
@@ -98,11 +99,15 @@ class BatchBackend:
         if not self._waiting:
             return []
         # A host takes one set of sampling settings at a time: those of the oldest call.
-        oldest = self._waiting[0][0]
+        oldest = _kind_of(self._waiting[0][0])
         batch: list[_Waiting] = []
         rest: list[_Waiting] = []
         for call in self._waiting:
-            is_alike = (call[0].stop, call[0].temperature) == (oldest.stop, oldest.temperature)
+            is_alike = _kind_of(call[0]) == oldest
             (batch if is_alike and len(batch) < self.model.batch_size else rest).append(call)
         self._waiting = rest
         return batch
+
+
+def _kind_of(request: Request) -> object:
+    return request.stop, request.temperature, bool(request.scored)

@@ -37,6 +37,7 @@ class Caller:
         timeout: float,
     ) -> None:
         self.usage = Usage()
+        self.gives_likelihoods = backend.gives_likelihoods
         self._backend = backend
         self._limiter = limiter
         self._pricing = pricing

@@ -1,6 +1,6 @@
 """The contract between a backend and the layer above it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol, TypedDict
@@ -9,7 +9,7 @@ from booststep_harness.errors import BoostStepError
 from booststep_harness.images import Image
 from booststep_harness.storage.digest import digest
 
-Finish = Literal["stop", "length", "filtered", "overflow"]
+Finish = Literal["stop", "length", "filtered", "overflow", "cancelled"]
 
 
 class _TextMessage(TypedDict):
@@ -36,6 +36,14 @@ def _as_record(message: Message) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class Watch:
+    """Lets a backend that sees a reply grow end it early. Another gives the whole reply."""
+
+    name: str  # Two watches with one name would end every reply at the same place.
+    has_seen_enough: Callable[[str], bool]  # It gets the text so far, without any thinking.
+
+
+@dataclass(frozen=True)
 class Request:
     model: str
     messages: list[Message]
@@ -46,6 +54,9 @@ class Request:
     n: int = 1  # The most replies wanted. A backend may give fewer.
     private: bool = False  # The messages must not be stored.
     affinity: str = ""  # Requests that share it do best on one replica.
+    watch: Watch | None = None
+    # The start of a reply and what follows it, whose likelihood is wanted in place of a reply.
+    scored: tuple[str, str] | None = None
 
     @property
     def images(self) -> list[Image]:
@@ -61,6 +72,8 @@ class Request:
             "stop": self.stop,
             "sample": self.sample,
             **({"n": self.n} if self.n > 1 else {}),
+            **({"watch": self.watch.name} if self.watch else {}),
+            **({"scored": self.scored} if self.scored else {}),
         }
 
     @cached_property
@@ -91,6 +104,7 @@ class Reply:
     thinking: str = ""
     refused_parameters: tuple[str, ...] = ()
     others: tuple["Reply", ...] = ()  # The rest of `n` replies. This one holds the tokens of all.
+    log_likelihood: float | None = None  # Of what the request asked to have scored.
 
     @property
     def cut_off(self) -> bool:
@@ -98,6 +112,8 @@ class Reply:
 
 
 class Backend(Protocol):
+    gives_likelihoods: bool
+
     @property
     def takes_n(self) -> bool:
         """False once it is known that every request gets a single reply."""

@@ -1,9 +1,9 @@
-"""Loads a Hugging Face chat model and generates for a batch whose rows end at different times."""
+"""A Hugging Face chat model: its prompts as tokens, and its logits as replies."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import torch
 import transformers
@@ -20,24 +20,33 @@ from booststep_harness.models.chat import (
 )
 from booststep_harness.models.thinking import CLOSE, OPEN, split_thinking
 from booststep_harness.settings import Settings
-
-OutOfMemory = torch.OutOfMemoryError
+from booststep_harness.storage.text import first_line
 
 _UNSTATED_CONTEXT = 1_000_000
 _TOKENS_THAT_HOLD_A_STOP = 16
-# About how many prompt tokens are read in the time that one row takes to write one.
-_READS_PER_WRITE = 4
 
 
 @dataclass(eq=False)
 class Job:
     request: Request
-    tokens: list[int]  # The prompt, then what has been written so far.
+    tokens: list[int]  # The prompt, then what has been written so far or is to be scored.
     prompt_length: int
     longest: int
     opened_thinking: bool
     refused: tuple[str, ...]
     finish: Finish | None = None
+    scores: list[float] = field(default_factory=list)
+
+    @property
+    def to_read(self) -> int:
+        return len(self.tokens) - bool(self.request.scored)
+
+    @property
+    def first_predicting(self) -> int:
+        """The first position whose logits are still needed."""
+        if self.request.scored:
+            return self.prompt_length + len(self.scores) - 1
+        return len(self.tokens) - 1
 
     @property
     def written(self) -> list[int]:
@@ -51,15 +60,15 @@ class _Abandoned(Exception):
 class LocalModel:
     def __init__(self, settings: Settings) -> None:
         self._name = settings.model
-        self._tokenizer, self._model = _load(settings)
-        config = self._model.config.get_text_config()
-        self._context = getattr(config, "max_position_embeddings", _UNSTATED_CONTEXT)
-        ends = self._model.generation_config.eos_token_id
+        self._tokenizer, self.network = _load(settings)
+        config = self.network.config.get_text_config()
+        self.context = getattr(config, "max_position_embeddings", _UNSTATED_CONTEXT)
+        ends = self.network.generation_config.eos_token_id
         self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
-        self._padding = self._tokenizer.pad_token_id or self._tokenizer.eos_token_id or 0
+        self.padding = self._tokenizer.pad_token_id or self._tokenizer.eos_token_id or 0
         self._abandoned = False
         # Reading a batch of prompts can take a minute, and Ctrl-C should not wait for that.
-        for layers in self._model.modules():
+        for layers in self.network.modules():
             if isinstance(layers, torch.nn.ModuleList):
                 for layer in layers:
                     layer.register_forward_pre_hook(self._raise_if_abandoned)
@@ -71,20 +80,25 @@ class LocalModel:
         except TemplateError:
             prompt = self._render(without_system_role(request.messages))
             refused = ("system",)
-        tokens = self._tokenizer.encode(prompt, add_special_tokens=False)
+        lead_in, answer = request.scored or ("", "")
+        tokens = self._tokenizer.encode(prompt + lead_in, add_special_tokens=False)
+        scored = self._tokenizer.encode(answer, add_special_tokens=False)
         return Job(
             request,
-            tokens,
+            tokens + scored,
             prompt_length=len(tokens),
-            longest=min(self._context, len(tokens) + request.max_tokens),
+            longest=min(self.context, len(tokens) + request.max_tokens),
             opened_thinking=prompt.rstrip().endswith(OPEN),
             refused=refused,
-            finish="overflow" if len(tokens) >= self._context else None,
+            finish="overflow" if len(tokens + scored) >= self.context else None,
         )
 
     def reply_to(self, job: Job) -> Reply:
         if job.finish == "overflow":
             return Reply("", "overflow", Tokens(), self._name)
+        if job.request.scored:
+            read = Tokens(input=len(job.tokens))
+            return Reply("", "stop", read, self._name, log_likelihood=sum(job.scores))
         thinking, text = split_thinking(self._decode(job.written), job.opened_thinking)
         for stop in job.request.stop:
             text = text.partition(stop)[0]
@@ -94,41 +108,36 @@ class LocalModel:
     def abandon(self) -> None:
         self._abandoned = True
 
-    def advance(self, batch: list[Job], on_finish: Callable[[Job], None]) -> None:
-        """Writes until every job ends, or until the rest would be quicker in a new batch."""
-        width = max(len(job.tokens) for job in batch)
-        padded = [[self._padding] * (width - len(job.tokens)) + job.tokens for job in batch]
-        mask = [[0] * (width - len(job.tokens)) + [1] * len(job.tokens) for job in batch]
-        idle_writes = 0
+    def take_logits(self, jobs: Sequence[Job], logits: Sequence[torch.Tensor]) -> None:
+        """Each job's rows predict its next token, or more of the tokens that it scores."""
+        for job, rows in zip(jobs, logits, strict=True):
+            if job.request.scored:
+                self._score(job, rows)
+            elif len(rows):
+                self.take_token(job, self._choose(job, rows.float()))
 
-        def after_each_token(rows: torch.Tensor, _scores: object, **_: object) -> torch.Tensor:
-            nonlocal idle_writes
-            for job, token in zip(batch, rows[:, -1].tolist(), strict=True):
-                if job.finish:
-                    idle_writes += 1  # A row that has ended is still computed.
-                    continue
-                job.tokens.append(token)
-                job.finish = self._finish_of(job)
-                if job.finish:
-                    on_finish(job)
-            cost_of_new_batch = sum(len(job.tokens) for job in batch if not job.finish)
-            give_up = idle_writes * _READS_PER_WRITE > cost_of_new_batch
-            return torch.tensor([give_up or bool(job.finish) for job in batch], device=rows.device)
+    def take_token(self, job: Job, token: int) -> None:
+        job.tokens.append(token)
+        if token in self._ends or self._reached_stop(job):
+            job.finish = "stop"
+        elif len(job.tokens) >= job.longest:
+            job.finish = "length"
+        elif (watch := job.request.watch) and watch.has_seen_enough(self._said(job)):
+            job.finish = "cancelled"
 
-        temperature = batch[0].request.temperature
-        # Plain sampling, as on a server: the library would otherwise keep only the top 50 tokens.
-        sampling = {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
-        most_needed = max(job.longest - len(job.tokens) for job in batch)
-        self._model.generate(
-            input_ids=torch.tensor(padded, device=self._model.device),
-            attention_mask=torch.tensor(mask, device=self._model.device),
-            max_new_tokens=min(most_needed, self._context - width),
-            stopping_criteria=[after_each_token],
-            pad_token_id=self._padding,
-            num_beams=1,
-            do_sample=bool(temperature),
-            **sampling,
-        )
+    def _score(self, job: Job, rows: torch.Tensor) -> None:
+        tokens = job.written[len(job.scores) :][: len(rows)]
+        job.scores += rows.float().log_softmax(1)[range(len(rows)), tokens].tolist()
+        if len(job.scores) == len(job.written):
+            job.finish = "stop"
+
+    def _choose(self, job: Job, row: torch.Tensor) -> int:
+        if (penalty := self.network.generation_config.repetition_penalty or 1) != 1:
+            so_far: Any = torch.tensor([job.tokens], device=row.device)
+            row = transformers.RepetitionPenaltyLogitsProcessor(penalty)(so_far, cast(Any, row))
+        if temperature := job.request.temperature:
+            return int(torch.multinomial((row / temperature).softmax(1), 1))
+        return int(row.argmax())
 
     def _render(self, messages: list[Message]) -> str:
         return str(
@@ -137,18 +146,15 @@ class LocalModel:
             )
         )
 
-    def _finish_of(self, job: Job) -> Finish | None:
-        if job.tokens[-1] in self._ends or self._reached_stop(job):
-            return "stop"
-        return "length" if len(job.tokens) >= job.longest else None
-
     def _reached_stop(self, job: Job) -> bool:
         stops = job.request.stop
         tail = self._decode(job.written[-_TOKENS_THAT_HOLD_A_STOP:]) if stops else ""
         if not any(stop in tail for stop in stops):
             return False
-        _, said = split_thinking(self._decode(job.written), job.opened_thinking)
-        return any(stop in said for stop in stops)
+        return any(stop in self._said(job) for stop in stops)
+
+    def _said(self, job: Job) -> str:
+        return split_thinking(self._decode(job.written), job.opened_thinking)[1]
 
     def _decode(self, tokens: list[int]) -> str:
         # Not skip_special_tokens: some models make special tokens of their thinking tags.
@@ -173,7 +179,7 @@ def _load(settings: Settings) -> tuple[Any, Any]:
             torch.empty(0, device=settings.device)
     except (RuntimeError, AssertionError) as error:
         raise BoostStepError(
-            f"device={settings.device} cannot be used: {_first_line(error)}\n"
+            f"device={settings.device} cannot be used: {first_line(error)}\n"
             "Use device=cpu, or leave it out to take a GPU where there is one."
         ) from None
     try:
@@ -188,11 +194,7 @@ def _load(settings: Settings) -> tuple[Any, Any]:
         )
     except (OSError, ValueError) as error:
         raise BoostStepError(
-            f"Cannot load model={name}: {_first_line(error)}\n"
+            f"Cannot load model={name}: {first_line(error)}\n"
             "Give the Hugging Face name of a chat model that you may download, or its folder."
         ) from None
     return tokenizer, model
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

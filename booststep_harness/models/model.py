@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from booststep_harness.models.caller import Caller
-from booststep_harness.models.chat import Message, Reply, Request
+from booststep_harness.models.chat import Message, Reply, Request, Watch
 from booststep_harness.models.usage import Usage
 
 _SAMPLES_IN_A_REPEAT = 1_000_000
@@ -32,6 +32,20 @@ class Model:
         `stop` only saves tokens. A backend may be unable to use it, so cut the reply as well.
         """
         return await self._metered(self._request(messages, stop, sample))
+
+    async def stream(self, messages: Sequence[Message], watch: Watch) -> Reply:
+        """A reply that may end as `cancelled` once the watch has seen enough, or may be whole."""
+        return await self._metered(replace(self._request(messages, (), 0), watch=watch))
+
+    async def log_likelihood(
+        self, messages: Sequence[Message], lead_in: str, answer: str
+    ) -> float | None:
+        """That a reply which starts with `lead_in` goes on with `answer`.
+
+        It needs `caller.gives_likelihoods`, and is None where the prompt exceeds the context.
+        """
+        request = replace(self._request(messages, (), 0), scored=(lead_in, answer))
+        return (await self._metered(request)).log_likelihood
 
     async def draw(
         self, messages: Sequence[Message], samples: range, stop: Sequence[str] = ()

@@ -45,6 +45,8 @@ _SHORTEST_SECRET = 12
 
 
 class OpenAIBackend:
+    gives_likelihoods = False
+
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self._endpoint = endpoint
         self._timeout = timeout

@@ -28,6 +28,8 @@ class Replica:
 
 
 class Replicas:
+    gives_likelihoods = False
+
     def __init__(self, replicas: Sequence[Replica]) -> None:
         self._replicas = replicas
         self._home_of: dict[str, Replica] = {}

@@ -44,6 +44,7 @@ class TextModel(ABC):
     is_local: bool  # Its calls cost nothing.
     context: int | None = None
     sees_images = False
+    gives_likelihoods = False
     _thinks = False
 
     @abstractmethod
@@ -56,16 +57,37 @@ class TextModel(ABC):
     def count_tokens(self, text: str) -> int | None:
         """None for a model with no tokenizer."""
 
+    def log_likelihoods(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """Of each second text after its first, for a model that `gives_likelihoods`."""
+        raise NotImplementedError
+
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        """All of the requests have the same temperature and stop strings."""
+        """All of the requests have the same temperature and stop strings, or all are scored."""
         if not self.sees_images:
             refuse_images(requests, self.name)
+        if requests[0].scored:
+            return self._score(requests)
         replies = self._generate(requests, use_stop=not self._thinks)
         if again := [n for n, reply in enumerate(replies) if stopped_while_thinking(reply)]:
             whole = self._generate([requests[n] for n in again], use_stop=False)
             for position, reply in zip(again, whole, strict=True):
                 replies[position] = billed_with(replies[position], reply)
         return replies
+
+    def _score(self, requests: Sequence[Request]) -> list[Reply]:
+        pairs = [
+            (self.prompt_for(request).rendered + request.scored[0], request.scored[1])
+            for request in requests
+            if request.scored
+        ]
+        lengths = [self.count_tokens("".join(pair)) or 0 for pair in pairs]
+        # A host scores a prompt that is too long after cutting off its start.
+        return [
+            Reply("", "stop", Tokens(input=length), self.name, log_likelihood=score)
+            if length <= (self.context or length)
+            else Reply("", "overflow", Tokens(), self.name)
+            for length, score in zip(lengths, self.log_likelihoods(pairs), strict=True)
+        ]
 
     def _generate(self, requests: Sequence[Request], use_stop: bool) -> list[Reply]:
         prompts = [self.prompt_for(request) for request in requests]

@@ -8,3 +8,7 @@ def encodable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

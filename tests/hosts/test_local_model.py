@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 import torch
+import transformers
 
 from booststep_harness.errors import BoostStepError
-from booststep_harness.models.chat import Request
+from booststep_harness.hosts.lm_eval.backend import LmEvalModel
+from booststep_harness.models import transformers_backend
+from booststep_harness.models.chat import Request, Watch
+from booststep_harness.models.packed_batches import PackedBatches
 from booststep_harness.models.transformers_backend import TransformersBackend
 from booststep_harness.settings import load_settings
 
@@ -36,17 +40,31 @@ def complete(backend, *requests):
     return asyncio.run(together())
 
 
-def watch_batches(backend, out_of_memory_above=8):
-    sizes, advance = [], backend._model.advance
+def watch_passes(backend, out_of_memory_above=10**9):
+    """The tokens that each pass reads."""
+    sizes = []
 
-    def watched(batch, on_finish):
-        if len(batch) > out_of_memory_above:
+    def watch(_network, _arguments, named):
+        if named["input_ids"].numel() > out_of_memory_above:
             raise torch.OutOfMemoryError
-        sizes.append(len(batch))
-        advance(batch, on_finish)
+        sizes.append(named["input_ids"].numel())
 
-    backend._model.advance = watched
+    backend._model.network.register_forward_pre_hook(watch, with_kwargs=True)
     return sizes
+
+
+def assert_as_alone(requests, replies, name=MODEL):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+    for asked, reply in zip(requests, replies, strict=True):
+        prompt = tokenizer.apply_chat_template(
+            asked.messages, add_generation_prompt=True, return_tensors="pt", return_dict=True
+        )
+        length = prompt["input_ids"].shape[1]
+        alone = model.generate(**prompt, max_new_tokens=asked.max_tokens)[0, length:]
+        assert reply.text == tokenizer.decode(alone, skip_special_tokens=True).strip()
+        assert (reply.tokens.input, reply.tokens.output) == (length, len(alone))
+        assert reply.finish == ("stop" if alone[-1] == tokenizer.eos_token_id else "length")
 
 
 def test_lm_eval_runs_booststep_and_a_resumed_run_gives_the_same_solutions(evaluate):
@@ -75,20 +93,86 @@ def test_a_batch_writes_what_each_request_gets_from_transformers_alone(backend):
         request("What is 2 + 2?", 30),
         request("Name a colour.", 2),
     ]
-    sizes = watch_batches(backend)
-    replies = complete(backend, *requests)
-    assert sizes[0] == 4 and sizes[-1] < 4
+    assert_as_alone(requests, complete(backend, *requests))
 
-    tokenizer, model = backend._model._tokenizer, backend._model._model
-    for asked, reply in zip(requests, replies, strict=True):
-        prompt = tokenizer.apply_chat_template(
-            asked.messages, add_generation_prompt=True, return_tensors="pt", return_dict=True
-        )
-        length = prompt["input_ids"].shape[1]
-        alone = model.generate(**prompt, max_new_tokens=asked.max_tokens)[0, length:]
-        assert reply.text == tokenizer.decode(alone, skip_special_tokens=True).strip()
-        assert (reply.tokens.input, reply.tokens.output) == (length, len(alone))
-        assert reply.finish == ("stop" if alone[-1] == tokenizer.eos_token_id else "length")
+
+TINY = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "head_dim": 16}
+TINY |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
+
+
+@pytest.mark.parametrize(
+    ("family", "own", "is_packed"),
+    [
+        ("mistral", {"sliding_window": 12}, True),
+        ("qwen3", {}, True),
+        (
+            "gemma3_text",
+            {"sliding_window": 12, "layer_types": ["sliding_attention", "full_attention"]},
+            True,
+        ),
+        ("gemma2", {}, False),
+        ("lfm2", {"layer_types": ["conv", "full_attention"]}, False),
+    ],
+)
+def test_other_architectures_write_what_they_do_alone(family, own, is_packed):
+    torch.manual_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
+    ends = {"eos_token_id": tokenizer.eos_token_id, "pad_token_id": tokenizer.pad_token_id}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(tokenizer), **TINY, **ends, **own
+    )
+    model = transformers.AutoModelForCausalLM.from_config(config)
+    model.generation_config.repetition_penalty = 1.3 if is_packed else None
+    model.save_pretrained("tiny")
+    tokenizer.save_pretrained("tiny")
+    backend = TransformersBackend(load_settings({**OPTIONS, "model": "tiny"}), batch_size=3)
+    assert isinstance(backend._batches, PackedBatches) == is_packed
+    # More calls than slots, with shared prefixes, and prompts that take several passes.
+    requests = [
+        request("word " * words + "end", 4 + words % 7) for words in (3, 700, 9, 5, 1100, 702, 3)
+    ]
+    assert_as_alone(requests, complete(backend, *requests), "tiny")
+
+
+def test_a_prefix_that_was_read_lately_is_not_read_again(backend):
+    sizes = watch_passes(backend)
+    first, second = (request("Name a colour. " * 40 + ending, 5) for ending in ("Now.", "Please."))
+    replies = complete(backend, first)
+    read_for_the_first = sum(sizes)
+    replies += complete(backend, second)
+    assert sum(sizes) - read_for_the_first < 15 < read_for_the_first
+    assert_as_alone([first, second], replies)
+
+
+def test_a_waiting_call_joins_as_soon_as_another_ends():
+    backend = TransformersBackend(load_settings(OPTIONS), batch_size=2)
+    sizes = watch_passes(backend)
+    complete(backend, request("Tell a long story.", 12), *[request("Tell a long joke.", 3)] * 4)
+    assert len(sizes) == 12
+
+
+@pytest.mark.parametrize("packing", [True, False])
+def test_likelihoods_are_those_of_lm_evals_own_model(packing, monkeypatch):
+    if not packing:
+        monkeypatch.setattr(transformers_backend, "switch_to_packing", lambda network: False)
+    asked = request("What is the capital of France?", 1)
+    requests = [
+        replace(asked, scored=("Answer:", f" {a}")) for a in ("Paris", "Paris, Texas", "Rome")
+    ]
+    ours = complete(TransformersBackend(load_settings(OPTIONS), batch_size=1), *requests)
+    theirs = LmEvalModel(load_settings({**OPTIONS, "backend": "hf"})).generate(requests)
+    scores = [reply.log_likelihood for reply in ours]
+    assert scores == pytest.approx([reply.log_likelihood for reply in theirs], abs=1e-3)
+    assert scores[0] > max(scores[1:])
+
+
+def test_a_watch_ends_the_writing(backend):
+    asked = request("Count from one to twenty, in words, separated by commas.", 40)
+    whole, watched = complete(
+        backend, asked, replace(asked, watch=Watch("", lambda text: len(text) > 12))
+    )
+    assert watched.finish == "cancelled" and whole.text.startswith(watched.text)
+    assert 12 < len(watched.text) < len(whole.text)
 
 
 def test_writing_ends_at_a_stop_string(backend):
@@ -118,10 +202,17 @@ def test_a_prompt_beyond_the_context_is_marked(backend):
     assert reply.finish == "overflow"
 
 
-def test_running_out_of_memory_halves_the_batch(backend):
-    sizes = watch_batches(backend, out_of_memory_above=2)
-    replies = complete(backend, *[request("Name a colour.", 2)] * 8)
-    assert sizes == [2] * 4 and all(reply.text for reply in replies)
+@pytest.mark.parametrize("packing", [True, False])
+def test_running_out_of_memory_halves_the_batch(packing, monkeypatch):
+    if not packing:
+        monkeypatch.setattr(transformers_backend, "switch_to_packing", lambda network: False)
+    backend = TransformersBackend(load_settings(OPTIONS), batch_size=8)
+    watch_passes(backend, out_of_memory_above=100)
+    requests = [request("Name a colour.", 2)] * 8
+    assert_as_alone(requests, complete(backend, *requests))
+    assert backend._batches._size == 2
+    with pytest.raises(BoostStepError, match="out of memory on a single prompt"):
+        complete(backend, request("word " * 200, 2))
 
 
 @pytest.mark.parametrize(

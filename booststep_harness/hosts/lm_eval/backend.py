@@ -28,6 +28,7 @@ class LmEvalModel(TextModel):
         pads_batches = any(base.__name__ == "HFLM" for base in bases)
         self.name = settings.model
         self.is_local = "pretrained" in takes and "base_url" not in takes
+        self.gives_likelihoods = self.is_local
         self.batch_size = settings.concurrency or (
             LOCAL_BATCH_SIZE if pads_batches or not self.is_local else MOST_CALLS_IN_FLIGHT
         )
@@ -58,17 +59,24 @@ class LmEvalModel(TextModel):
         return Prompt(rendered, self.count_tokens(rendered), refused=("system",))
 
     def write(self, prompts: Sequence[Any], sampling: Sampling) -> list[str]:
-        from lm_eval.api.instance import Instance
-
         arguments = {
             "until": list(sampling.stop),
             "max_gen_toks": sampling.max_tokens,
             "temperature": sampling.temperature,
             "do_sample": sampling.temperature > 0,
         }
-        instances = [Instance("generate_until", {}, (prompt, arguments), 0) for prompt in prompts]
-        quiet = "disable_tqdm" in inspect.signature(self._lm.generate_until).parameters
-        return list(self._lm.generate_until(instances, **({"disable_tqdm": True} if quiet else {})))
+        return self._ask("generate_until", [(prompt, arguments) for prompt in prompts])
+
+    def log_likelihoods(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        return [score for score, _ in self._ask("loglikelihood", pairs)]
+
+    def _ask(self, kind: str, arguments: Sequence[tuple[Any, Any]]) -> list[Any]:
+        from lm_eval.api.instance import Instance
+
+        method = getattr(self._lm, kind)
+        quiet = "disable_tqdm" in inspect.signature(method).parameters
+        instances = [Instance(kind, {}, each, 0) for each in arguments]
+        return list(method(instances, **({"disable_tqdm": True} if quiet else {})))
 
     def count_tokens(self, text: str) -> int | None:
         has_tokenizer = getattr(self._lm, "tokenizer", None) is not None
