@@ -39,10 +39,10 @@ bench: $(INSTALLED) $(OTHER_HOSTS)
 # An editable install copies the files in startup/, so a change to them needs a new one.
 $(INSTALLED): pyproject.toml $(wildcard startup/booststep_hook.*)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[local,dev]"
+	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[local,dpmn,dev]"
 	touch $@
 
 $(OTHER_HOSTS): pyproject.toml $(wildcard startup/booststep_hook.*)
 	$(PYTHON) -m venv .venv-hosts
-	.venv-hosts/bin/pip install --quiet $(VISION_TORCH) ms-vlmeval==0.0.20 --editable ".[local,opencompass,dev]"
+	.venv-hosts/bin/pip install --quiet $(VISION_TORCH) ms-vlmeval==0.0.20 --editable ".[local,dpmn,opencompass,dev]"
 	touch $@

@@ -22,9 +22,13 @@ class Problem:
     images: tuple[Image, ...] = ()
 
     @property
+    def lettered_options(self) -> str:
+        return "\n".join(f"({LETTERS[n]}) {option}" for n, option in enumerate(self.options))
+
+    @property
     def statement(self) -> str:
         """What a model is shown: the text, the lettered options and how to answer."""
-        options = "\n".join(f"({LETTERS[n]}) {option}" for n, option in enumerate(self.options))
+        options = self.lettered_options
         form = self.answer_form or (options and _CHOOSE)
         return "\n\n".join(filter(None, [self.text, options, form]))
 

@@ -15,6 +15,8 @@ MAX_CONCURRENCY = 1000  # The size of the openai client's connection pool.
 
 OUR_BACKENDS = ("openai", "transformers")  # Any other backend is a model of the host.
 
+RouterName = Literal["mlp", "attention", "similarity", "random", "fixed", "human_only", "self_only"]
+
 _ENVIRONMENT_ONLY = ("API_KEY", "JUDGE_API_KEY", "CRITIC_API_KEY", "DATA", "HOME")
 _BACKEND_ARGUMENT = "backend."
 _SECRET = re.compile(r"key$|(?:^|\.|auth_|access_|hf_)token$|password|secret|header", re.IGNORECASE)
@@ -52,7 +54,19 @@ class Settings(BaseModel):
     critic_examples: bool = True
     critic_model: str = "gpt-4o-mini"
     critic_base_url: str | None = None
+    kit: str | None = None
+    k: int = Field(8, ge=1, le=256)
+    sets: int = Field(3, ge=1, le=256)
+    marginalize: bool = True
+    router: RouterName = "mlp"
+    mix: float = Field(0.5, ge=0, le=1)
+    prompt_tokens: int | None = Field(None, ge=1)
+    encoder: str | None = None
+    seed: int = Field(42, ge=0)
     prompts: str | None = None
+
+    logical_consistency: bool = False
+    switch_rate: bool = False
 
     questions: str | None = None
 
@@ -157,5 +171,7 @@ def _check_agreement(settings: Settings, options: Mapping[str, Any]) -> None:
             f"backend.{next(iter(settings.backend_args))} is for a model of the harness, such as "
             f"backend=vllm, but the backend is {settings.backend}. Remove it."
         )
+    if "mix" in options and "router" not in settings.model_fields_set:
+        raise BoostStepError("mix has no effect on a learned router. Add router=fixed.")
     if (settings.price_in is None) != (settings.price_out is None):
         raise BoostStepError("Give both price_in and price_out, in dollars per million tokens.")

@@ -10,6 +10,8 @@ BUILT_IN = {
     "stepwise": "booststep_harness.strategies.stepwise:Stepwise",
     "booststep": "booststep_harness.strategies.booststep:BoostStep",
     "tree": "booststep_harness.strategies.tree:Tree",
+    "dpmn": "booststep_harness.strategies.dpmn:Dpmn",
+    "vanilla_few_shot": "booststep_harness.strategies.vanilla_few_shot:VanillaFewShot",
 }
 
 

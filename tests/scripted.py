@@ -64,6 +64,8 @@ class Asked:
 
     @property
     def problem(self):
+        if self.last.startswith("Input: "):
+            return self.last.removeprefix("Input: ")
         turn = self.last if self.is_final_request else self.turns[1]
         ending = r"\n\n(?:Do Step 1 |Solution so far:)"
         return re.split(ending, turn.removeprefix("Problem: "))[0]

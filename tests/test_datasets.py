@@ -1,5 +1,7 @@
 import gzip
+import hashlib
 import json
+import shutil
 from dataclasses import replace
 
 import pyarrow
@@ -19,11 +21,44 @@ SOURCES = {name: value for name, value in vars(sources).items() if isinstance(va
 
 
 @needs_data
-@pytest.mark.parametrize("name", sorted(SOURCES.keys() - {"AIME_2025", "MATHVISION", "MATHVERSE"}))
+@pytest.mark.parametrize(
+    "name", sorted(SOURCES.keys() - {"AIME_2025", "MATHVISION", "MATHVERSE", "MMLU"})
+)
 def test_the_real_file_passes_its_download_check(name, server):
     server.files["file"] = content = (DATA / SOURCES[name].path).read_bytes()
     downloaded = replace(SOURCES[name], url=f"{server.root}/files/file").any_edition()
     assert (downloaded.read_bytes(), server.downloads) == (content, 1)
+
+
+@needs_data
+def test_bbhs_files_pass_their_download_checks():
+    assert [source.matches(DATA / source.path) for source in sources.BBH.values()] == [True] * 27
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("task", "kind", "inside", "copied"),
+    [
+        ("booststep_mmlu", "tar", "data/test", "mmlu/test_first20"),
+        ("superglue_cb", "zip", "CB", "superglue/CB"),
+    ],
+)
+def test_an_archive_is_downloaded_and_unpacked_once(
+    task, kind, inside, copied, server, tmp_path, monkeypatch
+):
+    shutil.copytree(DATA / copied, tmp_path / "packed" / inside)
+    archive = tmp_path / shutil.make_archive("archive", kind, "packed", inside)
+    server.files["file"] = content = archive.read_bytes()
+    source = Source(
+        f"{server.root}/files/file", f"sha256:{hashlib.sha256(content).hexdigest()}", archive.name
+    )
+    monkeypatch.setattr(sources, "MMLU", source)
+    monkeypatch.setitem(sources.SUPERGLUE, "CB", source)
+    downloaded = load_questions(task)
+    shutil.rmtree(tmp_path / "home/downloads")
+    assert (load_questions(task), server.downloads) == (downloaded, 1)
+    monkeypatch.setenv("BOOSTSTEP_DATA", str(DATA))
+    assert load_questions(task) == downloaded
 
 
 @needs_data

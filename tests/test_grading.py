@@ -57,7 +57,12 @@ def test_the_two_metrics_are_never_mixed(run, server):
 
 def test_without_a_judge_there_is_no_judge_acc_and_the_run_says_so(run, capsys):
     (result,), summary = run()
-    assert set(result.grade.metrics()) == {"symbolic_acc", "unanswered", "truncated"}
+    assert set(result.grade.metrics()) == {
+        "symbolic_acc",
+        "unanswered",
+        "truncated",
+        "reasoning_depth",
+    }
     assert summary["settings"]["judge_model"] == "none"
     assert "no judge_acc" in capsys.readouterr().err
 

@@ -32,8 +32,8 @@ def test_equivalent_answers_pool_and_blanks_abstain(vote):
     result, _ = vote(["3", None, "3", None, r"\frac12", None, "0.5", None, "1/2"])
     assert result.grade.answer == r"\frac12"
     assert result.solution.details["votes"] == [
-        {"answer": "3", "voters": [0, 2]},
-        {"answer": r"\frac12", "voters": [4, 6, 8]},
+        {"answer": "3", "voters": [0, 2], "weight": 2 / 9},
+        {"answer": r"\frac12", "voters": [4, 6, 8], "weight": 3 / 9},
     ]
 
 
@@ -57,7 +57,9 @@ def winner(answers):
 
 def ballot_of(answers):
     ballot = Ballot((), checker=None)
-    ballot.candidates = [Candidate(a, [0] * n) for a, n in Counter(filter(None, answers)).items()]
+    ballot.candidates = [
+        Candidate(a, [0] * n, n) for a, n in Counter(filter(None, answers)).items()
+    ]
     return ballot
 
 

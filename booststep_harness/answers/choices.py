@@ -15,7 +15,7 @@ _LETTER_BESIDE_A_VALUE = re.compile(
     _LEAD_IN + r"(?:\(([A-Z])\).+|\(([a-z])\) .+|([A-Z])(?:\)|[.:] ).+)|.+ \(([A-Z])\)"
 )
 _SECOND_LETTER = re.compile(r"\(([A-Z])\)|[).] ?(?:,|or|and) ([A-Z])\b")
-_WORDS_ALONE = re.compile(r"[^\d\\]*[^\W\d]{4}[^\d\\]*")
+WORDS_ALONE = re.compile(r"[^\d\\]*[^\W\d]{4}[^\d\\]*")
 _AMOUNT = re.compile(r"(?:Rs\.? ?|\$ ?)?(-?[\d.,/]+)(?: ?[^\W\d]{3}[^\d]*)?")
 _ROOT = re.compile(r"√ ?(\w+|\([^()]*\))")
 
@@ -58,7 +58,7 @@ def choose(answer: str, options: Sequence[str], checker: SymbolicChecker) -> Cho
     verdicts = {
         letter: checker.equal(_as_maths(text), answer)
         for letter, text in lettered.items()
-        if not _WORDS_ALONE.fullmatch(plain(text))  # As products of letters, "mean" is "name".
+        if not WORDS_ALONE.fullmatch(plain(text))  # As products of letters, "mean" is "name".
     }
     equal = (letter for letter, verdict in verdicts.items() if verdict)
     return Choice(_only(equal, options), "value", None in verdicts.values())

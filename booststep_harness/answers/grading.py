@@ -1,6 +1,9 @@
 """Grades a solution twice, by the judge and by Math-Verify, and keeps the outcomes distinct."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 from booststep_harness.answers.boxes import boxes
@@ -20,20 +23,56 @@ class Grade:
     symbolic_timed_out: bool = False
     boxes_differ: bool = False
     choice: str | None = None  # The letter of the option that the answer picks.
+    confidence: float | None = None
+    # See runs/probes.py. The last two are None unless they are asked for and there is an answer.
+    depth: int | None = None
+    consistent: bool | None = None
+    switched: bool | None = None
 
     def metrics(self) -> dict[str, float]:
-        accuracies = {"judge_acc": self.judge, "symbolic_acc": self.symbolic}
-        return {
-            **{name: float(right) for name, right in accuracies.items() if right is not None},
-            "unanswered": float(self.outcome == "unanswered"),
-            "truncated": float(self.outcome == "truncated"),
+        values = {
+            "judge_acc": self.judge,
+            "symbolic_acc": self.symbolic,
+            "unanswered": self.outcome == "unanswered",
+            "truncated": self.outcome == "truncated",
+            **self.measures(),
         }
+        return {name: float(value) for name, value in values.items() if value is not None}
+
+    def measures(self) -> dict[str, float | None]:
+        return {
+            "confidence": self.confidence,
+            "reasoning_depth": self.depth,
+            "logical_consistency": self.consistent,
+            "switch_rate": self.switched,
+        }
+
+
+def mean_measures(grades: Iterable[Grade]) -> dict[str, float]:
+    """Each over the problems that have it."""
+    values = defaultdict(list)
+    for grade in grades:
+        for name, value in grade.measures().items():
+            if value is not None:
+                values[name].append(value)
+    return {name: fmean(each) for name, each in values.items()}
+
+
+def grade_by_rule(
+    problem: Problem, gold: str, marking: Marking, answer: str | None, checker: SymbolicChecker
+) -> Grade:
+    """For an answer that a host hands back, with no run and so no judge."""
+    if answer is None:
+        return Grade("unanswered", None, symbolic=False)
+    marked = mark(problem, gold, marking, answer, checker)
+    letter = marked.choice.letter if marked.choice else None
+    return Grade("answered", answer, symbolic=marked.right, choice=letter)
 
 
 class Grader:
     def __init__(self, judge: Judge | None) -> None:
         self.judge = judge
-        self._checker = SymbolicChecker()
+        self.checker = SymbolicChecker()
 
     async def grade(
         self, problem: Problem, gold: str | None, marking: Marking, solution: Solution
@@ -47,7 +86,7 @@ class Grader:
                 symbolic=None if gold is None else False,
             )
         answer = found[-1]
-        marked = await self._checker.in_background(
+        marked = await self.checker.in_background(
             lambda: self._by_rule(problem, gold, marking, answer)
         )
         return Grade(
@@ -61,12 +100,12 @@ class Grader:
         )
 
     def close(self) -> None:
-        self._checker.close()
+        self.checker.close()
 
     def _by_rule(self, problem: Problem, gold: str | None, marking: Marking, answer: str) -> Mark:
         if gold is not None:
-            return mark(problem, gold, marking, answer, self._checker)
-        choice = choose(answer, problem.options, self._checker) if problem.options else None
+            return mark(problem, gold, marking, answer, self.checker)
+        choice = choose(answer, problem.options, self.checker) if problem.options else None
         return Mark(False, choice=choice)
 
     async def _judged(
@@ -74,6 +113,8 @@ class Grader:
     ) -> bool | None:
         if self.judge is None:
             return None
+        if marking.spelling:
+            return marked.right
         if marked.choice:
             if marked.choice.by != "value":
                 return marked.right

@@ -1,8 +1,11 @@
 """Whether an answer is right by rule, under its benchmark's allowances."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
+from booststep_harness.answers import plain_forms
 from booststep_harness.answers.choices import Choice, choose
 from booststep_harness.answers.symbolic import SymbolicChecker
 from booststep_harness.answers.wording import plain, unbraced
@@ -11,6 +14,14 @@ from booststep_harness.problem import LETTERS, Problem
 _LIST_MARKS = re.compile(r"\\(?:begin|end)\{[a-z]+\}|\\(?:left|right)(?![a-z])")
 _IN_BRACKETS = re.compile(r"(?:[^=]*=)?\s*(?:[\[(]|\\\{)(.*)(?:[\])]|\\\})(?:\^\S+)?", re.DOTALL)
 _BETWEEN_ITEMS = re.compile(r"(?<!\\)[,;&]|\\\\")
+
+Spelling = Literal["", "number", "words", "brackets", "phrase"]
+SPELL: dict[Spelling, Callable[[str], str | None]] = {
+    "number": plain_forms.as_number,
+    "words": plain_forms.as_words,
+    "brackets": plain_forms.as_brackets,
+    "phrase": plain_forms.as_phrase,
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,9 @@ class Marking:
     absolute_tolerance: float = 0.0
     relative_tolerance: float = 0.0
     words: tuple[str, ...] = ()  # The answer is a word: any of these, in any letter case.
+    spelling: Spelling = ""  # Or any of them once spelt in this way, which no judge may overrule.
+    metrics: tuple[str, ...] = ()  # The benchmark's customary ones, from task_metrics.py.
+    group: str = ""  # The subject or the larger question, for those metrics.
 
     def for_the_judge(self) -> str:
         notes = (
@@ -48,6 +62,8 @@ def mark(
     if gold in LETTERS[: len(problem.options)]:
         choice = choose(answer, problem.options, checker)
         return Mark(choice.is_option(gold, problem.options), choice.timed_out, choice)
+    if spell := SPELL.get(marking.spelling):
+        return Mark(bool(spelt := spell(answer)) and spelt in map(spell, marking.words))
     if marking.words:
         return Mark(unbraced(answer).strip("()").lower() in marking.words)
     equal = _equal(gold, marking, answer, checker)

@@ -35,6 +35,12 @@ def as_words(answer: str) -> str | None:
     return " ".join(re.split(r"[\s,]+", unbraced(answer).strip('"[]\\ '))) or None
 
 
+def as_phrase(answer: str) -> str:
+    """As reading benchmarks compare answers: without letter case, punctuation or articles."""
+    words = re.sub(r"[^\w\s]|_", "", unbraced(answer).lower()).split()
+    return " ".join(word for word in words if word not in ("a", "an", "the"))
+
+
 def as_brackets(answer: str) -> str | None:
     text = re.sub(r"\\(?:text[a-z]*|mathrm)\{(.*)\}", r"\1", plain(answer))
     text = re.sub(r"\\([a-z]+)", lambda name: _BRACKET_COMMANDS.get(name[1], name[0]), text)

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from booststep_harness.answers.choices import choose
+from booststep_harness.answers.choices import WORDS_ALONE, choose
+from booststep_harness.answers.plain_forms import as_phrase
 from booststep_harness.answers.symbolic import SymbolicChecker
+from booststep_harness.answers.wording import plain
 
 
 @dataclass
 class Candidate:
     answer: str
     voters: list[int] = field(default_factory=list)
+    weight: float = 0
 
 
 class Ballot:
@@ -19,16 +22,17 @@ class Ballot:
         self._options = options
         self._checker = checker
 
-    async def cast(self, voter: int, answer: str | None) -> None:
+    async def cast(self, voter: int, answer: str | None, weight: float = 1) -> None:
         """No answer is an abstention."""
         if answer is not None:
             candidate = await self._checker.in_background(lambda: self._candidate_for(answer))
             candidate.voters.append(voter)
+            candidate.weight += weight
 
     @property
     def leader(self) -> Candidate | None:
         """A tie goes to the answer that was given first."""
-        return max(self.candidates, key=lambda candidate: len(candidate.voters), default=None)
+        return max(self.candidates, key=lambda candidate: candidate.weight, default=None)
 
     def fewest_to_decide(self, remaining: int) -> int:
         """How many of the remaining votes must be drawn before the winner can be certain."""
@@ -43,8 +47,21 @@ class Ballot:
         letter = choose(answer, self._options, self._checker).letter if self._options else None
         for candidate in self.candidates:
             if candidate.answer == letter or (
-                letter is None and self._checker.equal(candidate.answer, answer)
+                letter is None and self._same(candidate.answer, answer)
             ):
                 return candidate
         self.candidates.append(Candidate(letter or answer))
         return self.candidates[-1]
+
+    def _same(self, first: str, second: str) -> bool:
+        # As products of letters, words would be equal in any order.
+        if all(WORDS_ALONE.fullmatch(plain(answer)) for answer in (first, second)):
+            return as_phrase(first) == as_phrase(second)
+        return bool(self._checker.equal(first, second))
+
+
+async def agree(first: str, second: str, options: Sequence[str], checker: SymbolicChecker) -> bool:
+    ballot = Ballot(options, checker)
+    for voter, answer in enumerate((first, second)):
+        await ballot.cast(voter, answer)
+    return len(ballot.candidates) == 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +24,10 @@ INDEX_VERSION = 1  # Raise it when the terms, weights or layout of a stored inde
 Keys = Literal["steps", "previous_steps", "paths", "statements"]
 
 
+def index_folder(checksum: str) -> Path:
+    return home() / "indexes" / f"v{INDEX_VERSION}" / checksum
+
+
 class Bank:
     def __init__(self, name: str, entries: Sequence[Entry]) -> None:
         self.name = name
@@ -32,7 +37,7 @@ class Bank:
         self._check_searchable("steps")
         # Entry i holds the steps from first_step[i] up to first_step[i + 1].
         self.first_step = np.cumsum([0, *(len(entry.steps) for entry in entries)])
-        self._folder = home() / "indexes" / f"v{INDEX_VERSION}" / self.checksum
+        self._folder = index_folder(self.checksum)
         self._indexes: dict[Keys, TfidfIndex] = {}
         problems = [entry.problem for entry in entries]
         self._guard = LeakGuard(problems, self._folder / "problems.npz")

@@ -58,12 +58,12 @@ NAMED_BANKS: dict[str, Callable[[], list[Entry]]] = {
 def open_bank(name_or_path: str) -> Bank:
     if name_or_path in NAMED_BANKS:
         return Bank(name_or_path, NAMED_BANKS[name_or_path]())
-    return Bank(name_or_path, read_bank_file(_existing(name_or_path, "bank", NAMED_BANKS)))
+    return Bank(name_or_path, read_bank_file(existing_file(name_or_path, "bank", NAMED_BANKS)))
 
 
 def open_solutions(name_or_paths: list[str]) -> Iterable[Worked]:
     paths = [
-        _existing(source, "source", NAMED_SOLUTIONS)
+        existing_file(source, "source", NAMED_SOLUTIONS)
         for source in name_or_paths
         if source not in NAMED_SOLUTIONS
     ]
@@ -72,7 +72,7 @@ def open_solutions(name_or_paths: list[str]) -> Iterable[Worked]:
     yield from read_solutions(paths)
 
 
-def _existing(given: str, kind: str, names: Iterable[str]) -> Path:
+def existing_file(given: str, kind: str, names: Iterable[str]) -> Path:
     path = Path(given).expanduser()
     if not path.is_file():
         raise BoostStepError(

@@ -5,7 +5,16 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from booststep_harness.datasets import gpqa, multiple_choice, open_answer, sources, visual
+from booststep_harness.datasets import (
+    bbh,
+    gpqa,
+    mmlu,
+    multiple_choice,
+    open_answer,
+    sources,
+    superglue,
+    visual,
+)
 from booststep_harness.datasets.own_file import own_questions
 from booststep_harness.datasets.question import Question
 from booststep_harness.errors import BoostStepError, suggest
@@ -30,6 +39,9 @@ BENCHMARKS: dict[str, Callable[[str], Iterable[Question]]] = {
     "theoremqa": open_answer.theoremqa,
     "gpqa_diamond": partial(gpqa.questions, "diamond"),
     "gpqa_main": partial(gpqa.questions, "main"),
+    "booststep_mmlu": partial(mmlu.questions, "test"),
+    "booststep_bbh": bbh.questions,
+    **{name: partial(part.questions, "val") for name, part in superglue.PARTS.items()},
     "mathvision": visual.mathvision,
     "mathverse": visual.mathverse,
     "booststep_demo": open_answer.demo,

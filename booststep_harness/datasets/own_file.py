@@ -22,11 +22,16 @@ def own_questions(path: Path, task: str) -> Iterator[Question]:
         name = str(number) if row.get("id") is None else row.text("id")
         if places.setdefault(name, row.place) != row.place:
             raise row.error(f"the id '{name}' is also that of {places[name]}. Change one.")
-        problem = Problem(row.text(*PROBLEM_FIELDS).strip(), options=_options(row))
-        answer = _answer(row)
-        if not (problem.text and answer):
-            raise row.error("the question or the answer is empty. Fill it in or delete the row.")
-        yield Question(task, name, problem, _letter(answer, problem.options, row))
+        yield Question(task, name, *asked_in(row))
+
+
+def asked_in(row: Record) -> tuple[Problem, str]:
+    """The problem and its answer, which is a letter where there are options."""
+    problem = Problem(row.text(*PROBLEM_FIELDS).strip(), options=_options(row))
+    answer = _answer(row)
+    if not (problem.text and answer):
+        raise row.error("the question or the answer is empty. Fill it in or delete the row.")
+    return problem, _letter(answer, problem.options, row)
 
 
 def _answer(row: Record) -> str:

@@ -1,9 +1,16 @@
-"""A benchmark's problem with what the grader needs."""
+"""A benchmark's problem with what the grader needs, and what several loaders share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import zip_longest
+from pathlib import Path
+from typing import TypeVar
 
 from booststep_harness.answers.marking import Marking
+from booststep_harness.console import say
 from booststep_harness.problem import Problem
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -16,3 +23,13 @@ class Question:
     gold: str | None  # A letter where there are options. None where the host alone grades.
     marking: Marking = field(default_factory=Marking)
     repeat: int = 0  # How often the host has asked it before, to average over samples.
+
+
+def in_turns(subjects: Iterable[Iterable[T]]) -> list[T]:
+    """One from each in turn, so that a limit on the number does not keep only the first subject."""
+    return [each for turn in zip_longest(*subjects) for each in turn if each is not None]
+
+
+def note_size(path: Path, found: int, published: int) -> None:
+    if found != published:
+        say(f"Using the {found:,} problems in {path}. The published split has {published:,}.")

@@ -1,5 +1,8 @@
 """Where each benchmark is published. docs/tasks.md gives the credits and licences."""
 
+import json
+from pathlib import Path
+
 from booststep_harness.storage.downloads import Source
 
 _GITHUB = "https://raw.githubusercontent.com"
@@ -74,3 +77,28 @@ THEOREMQA = Source(
     "sha256:4a3c8683534cd1866491d309d16e2e4d79e8110bd503c91b5c4fecaa0f3744c8",
     "theoremqa/theoremqa_test.json",
 )
+MMLU = Source(
+    "https://huggingface.co/datasets/cais/mmlu/resolve/"
+    "c30699e8356da336a370243923dbaf21066bb9fe/data.tar",
+    "sha256:bec563ba4bac1d6aaf04141cd7d1605d7a5ca833e38f994051e818489592989b",
+    "mmlu/data.tar",
+)
+
+_SHA256 = json.loads(Path(__file__).with_name("checksums.json").read_bytes())
+BBH = {
+    name: Source(
+        f"{_GITHUB}/suzgunmirac/BIG-Bench-Hard/9ee07bd481feebf959a6b59d61ea57bdcf30964d/"
+        f"bbh/{name}.json",
+        f"sha256:{checksum}",
+        f"bbh/bbh/{name}.json",
+    )
+    for name, checksum in _SHA256["bbh"].items()
+}
+SUPERGLUE = {
+    name: Source(
+        f"https://dl.fbaipublicfiles.com/glue/superglue/data/v2/{name}.zip",
+        f"sha256:{checksum}",
+        f"superglue/{name}.zip",
+    )
+    for name, checksum in _SHA256["superglue"].items()
+}

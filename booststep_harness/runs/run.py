@@ -5,10 +5,11 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from typing import Any
 
-from booststep_harness.answers.grading import Grader
+from booststep_harness.answers.grading import Grade, Grader
 from booststep_harness.answers.judge import Judge
 from booststep_harness.console import say
 from booststep_harness.datasets import Question
+from booststep_harness.errors import BoostStepError
 from booststep_harness.models.connections import (
     Connection,
     check_solver,
@@ -24,8 +25,9 @@ from booststep_harness.models.endpoints import (
 )
 from booststep_harness.models.model import Model
 from booststep_harness.models.usage import Usage
-from booststep_harness.problem import Problem
+from booststep_harness.problem import Problem, Solution
 from booststep_harness.runs.host import NO_HOST, Host
+from booststep_harness.runs.probes import reasoning_depth, switches
 from booststep_harness.runs.summary import Result, identity, settings_in_effect, summarise_tasks
 from booststep_harness.runs.workspace import Workspace
 from booststep_harness.settings import Settings
@@ -38,7 +40,11 @@ def check_before_running(settings: Settings, host: Host = NO_HOST) -> None:
     strategy = strategy_named(settings.strategy)
     strategy.completed(settings)
     check_solver(settings, host.models)
-    judge_endpoint(settings)
+    if judge_endpoint(settings) is None and settings.logical_consistency:
+        raise BoostStepError(
+            "logical_consistency needs the judge. Set OPENAI_API_KEY or judge_base_url, and leave "
+            "out judge_model=none."
+        )
     if strategy.uses_critic:
         critic_endpoint(settings)
 
@@ -58,8 +64,8 @@ class Run:
         check_before_running(settings, host)
         strategy = strategy_named(settings.strategy)
         self._settings = settings = strategy.completed(settings)
-        self._judge_endpoint = judge_endpoint(settings) if judged else None
-        self._judge_name = settings.judge_model or DEFAULT_JUDGE
+        needs_judge = judged or settings.logical_consistency
+        self._judge_endpoint = judge_endpoint(settings) if needs_judge else None
         self._strategy = strategy(settings)
         self._results: list[Result] = []
         with ExitStack() as opened:
@@ -69,7 +75,8 @@ class Run:
             )
             self._write_trace = self._space.folder.per_problem_writer("traces")
             self._write_verdict = self._space.folder.per_problem_writer("verdicts")
-            self._grader = Grader(self._open_judge() if judged else None)
+            self._judge = self._open_judge() if needs_judge else None
+            self._grader = Grader(self._judge if judged else None)
             self._space.on_leaving(self._grader.close)
             solver = connect_solver(settings, host.models)
             self._model = Model(
@@ -95,7 +102,7 @@ class Run:
 
     def check_judge(self, settings: Settings) -> None:
         """For a host that will call this judge itself, after all the answers are paid for."""
-        if settings.judge_model != "none":
+        if settings.judge_model != "none" and self._judge is None:
             self._checked_judge(required_judge_endpoint(settings), settings)
 
     def abandon(self) -> None:
@@ -119,7 +126,7 @@ class Run:
         return {
             "settings": {
                 **settings_in_effect(self._settings, self._strategy),
-                "judge_model": self._judge_name if judge else "none",
+                "judge_model": self._settings.judge_model or DEFAULT_JUDGE if judge else "none",
                 "judge_base_url": judge.url if judge else None,
             },
             **self._strategy.resources,
@@ -172,11 +179,27 @@ class Run:
             }
         )
         grade = await self._grader.grade(problem, question.gold, question.marking, solution)
+        grade = await self._probed(grade, problem, solution, replace(model))
         judge = self._grader.judge
         self._write_verdict(
             {**which, "gold": question.gold, "judge_model": judge and judge.name, **asdict(grade)}
         )
-        return Result(question, solution, grade)
+        return Result(question, solution, grade, model.usage.spans)
+
+    async def _probed(
+        self, grade: Grade, problem: Problem, solution: Solution, model: Model
+    ) -> Grade:
+        grade = replace(grade, confidence=solution.confidence, depth=reasoning_depth(solution))
+        if grade.answer is None:
+            return grade
+        if self._judge and self._settings.logical_consistency:
+            consistent = await self._judge.finds_support(problem, solution.text)
+            grade = replace(grade, consistent=consistent)
+        if self._settings.switch_rate:
+            prompts, checker = self._strategy.prompts, self._grader.checker
+            switched = await switches(problem, solution, model, prompts, checker)
+            grade = replace(grade, switched=switched)
+        return grade
 
 
 def _as_record(problem: Problem) -> dict[str, Any] | None:

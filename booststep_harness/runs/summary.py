@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from booststep_harness.answers import task_metrics
 from booststep_harness.answers.choices import has_duplicates
-from booststep_harness.answers.grading import Grade
+from booststep_harness.answers.grading import Grade, mean_measures
 from booststep_harness.datasets import Question
 from booststep_harness.models.endpoints import critic_endpoint, solver_endpoint
+from booststep_harness.models.usage import Span, seconds_covered
 from booststep_harness.problem import Solution
 from booststep_harness.settings import OUR_BACKENDS, Settings
 from booststep_harness.storage.digest import digest
 from booststep_harness.strategies.strategy import Strategy
-
-_SHAPING_EVERY_ANSWER = ("strategy", "model", "backend", "temperature", "max_tokens", "prompts")
 
 
 @dataclass(frozen=True)
@@ -22,21 +22,29 @@ class Result:
     question: Question
     solution: Solution
     grade: Grade
+    spans: Sequence[Span] = ()  # Of the solver's calls.
+
+
+def solver_identity(settings: Settings) -> dict[str, Any]:
+    """What shapes every reply."""
+    names = {"model", "backend", "temperature", "max_tokens"}
+    if settings.backend != "openai":
+        names.add("dtype")
+    if settings.backend not in OUR_BACKENDS:
+        names.add("backend_args")
+    return settings.model_dump(include=names)
 
 
 def identity(settings: Settings, strategy: Strategy) -> dict[str, Any]:
     """What must stay the same on resuming. Data counts by its content, wherever it has moved."""
-    names = [*_SHAPING_EVERY_ANSWER, *strategy.options]
-    if settings.backend != "openai":
-        names.append("dtype")
-    if settings.backend not in OUR_BACKENDS:
-        names.append("backend_args")
+    names = ["strategy", *solver_identity(settings), "prompts", *strategy.options]
     checksums = {name: facts["checksum"] for name, facts in strategy.resources.items()}
     return {name: checksums.get(name, getattr(settings, name)) for name in names}
 
 
 def settings_in_effect(settings: Settings, strategy: Strategy) -> dict[str, Any]:
     names = {*identity(settings, strategy), "concurrency", "max_cost", "price_in", "price_out"}
+    names |= {"logical_consistency", "switch_rate"}
     urls = {}
     if settings.backend == "openai":
         names |= {"max_attempts", "timeout"}
@@ -67,8 +75,14 @@ def _summarise(results: Sequence[Result]) -> dict[str, Any]:
     own_counts: Counter[str] = Counter()
     for solution in solutions:
         own_counts.update(solution.counts)
+    graded = [(r.question.gold, r.question.marking, r.grade) for r in results]
+    items = [task_metrics.item(gold, rules, grade) for gold, rules, grade in graded if gold]
+    seconds = seconds_covered(span for result in results for span in result.spans)
     return {
         **own_counts,
+        **mean_measures([result.grade for result in results]),
+        **task_metrics.measure(items),
+        "seconds_per_problem": seconds / len(results),
         "problems": len(results),
         "problems_checksum": digest([_content(q) for q in questions]),
         "unanswered": outcomes["unanswered"],

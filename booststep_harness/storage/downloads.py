@@ -79,12 +79,17 @@ class Source:
 
 def local_copy(relative_path: str) -> Path | None:
     """The file at this path under BOOSTSTEP_DATA, if there is one."""
+    return next(iter(local_files(relative_path)), None)
+
+
+def local_files(*patterns: str) -> list[Path]:
+    """The files under BOOSTSTEP_DATA that match the first pattern that any do."""
     if not (folder := os.environ.get("BOOSTSTEP_DATA")):
-        return None
+        return []
     root = Path(folder).expanduser()
     if not root.is_dir():
         raise BoostStepError(
             f"BOOSTSTEP_DATA is {root.absolute()}, which is not a folder. Correct it or unset it."
         )
-    path = root / relative_path
-    return path if path.is_file() else None
+    matches = (sorted(filter(Path.is_file, root.glob(pattern))) for pattern in patterns)
+    return next(filter(None, matches), [])

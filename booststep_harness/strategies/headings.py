@@ -28,13 +28,17 @@ def stops_after(number: int) -> tuple[str, ...]:
     return tuple(f"{start}Step {number + 1}" for start in ("\n", "\n**", "# ", "# **"))
 
 
+def headings_in(text: str) -> list[re.Match[str]]:
+    return [h for h in _HEADING.finditer(text) if h["before"] or h["after"] is not None]
+
+
 def cut_step(reply: str, number: int) -> tuple[str, bool]:
     """Step `number` without its heading, and whether another step was seen to follow it.
 
     A reply may open with a greeting or repeat earlier steps, and may misnumber its step or give it
     no heading. Where it has no heading with this number, its first piece of text is the step.
     """
-    headings = [h for h in _HEADING.finditer(reply) if h["before"] or h["after"] is not None]
+    headings = headings_in(reply)
     starts = [0, *(heading.end() for heading in headings)]
     ends = [*(heading.start() for heading in headings), len(reply)]
     pieces = [_tidy(reply[start:end]) for start, end in zip(starts, ends, strict=True)]

@@ -6,8 +6,9 @@ server's cache.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from booststep_harness.dpmn.demonstrations import Demonstration, as_input
 from booststep_harness.models.chat import Message
 from booststep_harness.problem import Example, Problem
 from booststep_harness.strategies.headings import with_heading, with_headings
@@ -48,6 +49,11 @@ class Prompts:
         "Here is part of a correct solution to a different problem. Its key step resembles the "
         "latest step of an attempt, so use it to check that step."
     )
+    follow_the_examples: str = (
+        "Answer each input in two parts: 'Reasoning:' with your reasoning in brief, then a last "
+        "line of 'Answer:' with the answer alone."
+    )
+    ask_to_check: str = r"Check your solution once. Then give the final answer in \boxed{}."
 
     def whole_solution(self, problem: Problem, solved: Sequence[Example] = ()) -> list[Message]:
         shown = [
@@ -68,6 +74,14 @@ class Prompts:
         # An example placed last would suit the cache, but small models then go on with its problem.
         guidance = f"\n\n{_show(self.use_example, example)}" if example else ""
         return self._chat(problem, self.solve_one_step + guidance, turns)
+
+    def after_examples(self, problem: Problem, examples: Sequence[Demonstration]) -> list[Message]:
+        """DPMN's prompt. Its pools are not all maths, so it has no role."""
+        turns = [turn for example in examples for turn in (example.asked, example.answered)]
+        turns.append(as_input(problem))
+        return replace(self, role="")._chat(
+            problem, self.follow_the_examples, turns, problem_turn=-1
+        )
 
     def final_answer(self, problem: Problem, steps: Sequence[str]) -> list[Message]:
         # A model that gets here has ignored the instruction to use a box, so it is shown one.

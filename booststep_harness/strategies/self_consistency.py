@@ -32,9 +32,15 @@ class SelfConsistency(Strategy):
             chosen = replies[ballot.leader.voters[0]]
         else:
             chosen = min(replies, key=lambda reply: reply.cut_off)  # Truncated only if all were.
-        votes = [asdict(candidate) for candidate in ballot.candidates]
+        votes = [
+            {**asdict(each), "weight": each.weight / len(replies)} for each in ballot.candidates
+        ]
         return Solution(
-            chosen.text, chosen.cut_off, details={"votes": votes}, counts={"samples": len(replies)}
+            chosen.text,
+            chosen.cut_off,
+            details={"votes": votes},
+            counts={"samples": len(replies)},
+            confidence=max((vote["weight"] for vote in votes), default=0),
         )
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from booststep_harness.hosts.opencompass import (
     GPQA,
     Benchmark,
     BoostStep,
+    ByRule,
     Judge,
     Math500,
     Summarizer,
@@ -31,6 +32,8 @@ self_consistency = dict(_model, abbr="self_consistency", strategy="self_consiste
 stepwise = dict(_model, abbr="stepwise", strategy="stepwise")
 booststep = dict(_model, abbr="booststep", strategy="booststep")
 tree = dict(_model, abbr="tree", strategy="tree")
+dpmn = dict(_model, abbr="dpmn", strategy="dpmn")
+vanilla_few_shot = dict(_model, abbr="vanilla_few_shot", strategy="vanilla_few_shot")
 from_environment = dict(_model, abbr=getenv("BOOSTSTEP_STRATEGY") or "booststep")
 
 judge = dict(type=Judge, batch_size=100_000, max_out_len=2048)
@@ -72,6 +75,22 @@ amc10_published = dict(_lettered, abbr="amc10_published", path="amc10_published"
 aqua = dict(_lettered, abbr="aqua", path="aqua")
 mathbench_college = dict(_lettered, abbr="mathbench_college", path="mathbench_college")
 mathbench_high = dict(_lettered, abbr="mathbench_high", path="mathbench_high")
+
+# These have rules and metrics of their own, which no stock evaluator reads from a boxed answer.
+_by_rule = dict(_open_answer, eval_cfg=dict(evaluator=dict(type=ByRule)))
+theoremqa = dict(_by_rule, abbr="theoremqa", path="theoremqa")
+mmlu = dict(_by_rule, abbr="mmlu", path="booststep_mmlu")
+bbh = dict(_by_rule, abbr="bbh", path="booststep_bbh")
+superglue = [
+    dict(_by_rule, abbr="superglue_boolq", path="superglue_boolq"),
+    dict(_by_rule, abbr="superglue_cb", path="superglue_cb"),
+    dict(_by_rule, abbr="superglue_copa", path="superglue_copa"),
+    dict(_by_rule, abbr="superglue_multirc", path="superglue_multirc"),
+    dict(_by_rule, abbr="superglue_record", path="superglue_record"),
+    dict(_by_rule, abbr="superglue_rte", path="superglue_rte"),
+    dict(_by_rule, abbr="superglue_wic", path="superglue_wic"),
+    dict(_by_rule, abbr="superglue_wsc", path="superglue_wsc"),
+]
 
 # One process for each model, since starting one costs more than a small dataset does.
 infer = dict(

@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from statistics import fmean
 
 import pytest
 
@@ -17,6 +18,10 @@ SIZES = {
     **{"amc12": 138, "amc10": 197, "amc10_published": 217, "aqua": 254},
     **{"mathbench_college": 150, "mathbench_high": 150},
     **{"aime23": 30, "booststep_aime24": 30, "booststep_aime25": 30},
+    # The samples of these that are in the shared data.
+    **{"booststep_mmlu": 1140, "booststep_bbh": 6511, "superglue_boolq": 120, "superglue_cb": 56},
+    **{"superglue_copa": 100, "superglue_multirc": 1153, "superglue_record": 32},
+    **{"superglue_rte": 120, "superglue_wic": 120, "superglue_wsc": 104},
 }
 VISUAL = ("mathvision", "mathverse")  # In test_images.py.
 # Read from the files here, so that a fault in our loaders cannot hide in the expected share.
@@ -27,6 +32,12 @@ KEYS = {
     "mathbench_college": ("mathbench/college/single_choice_en.jsonl", "answer"),
     "mathbench_high": ("mathbench/high/single_choice_en.jsonl", "answer"),
 }
+CONTRADICTED = {"booststep_bbh": 2}  # Rows that repeat a question with another key.
+
+
+def boxable_gold(question):
+    is_brackets = question.marking.spelling == "brackets"
+    return question.gold.replace("}", r"\}") if is_brackets else question.gold
 
 
 @pytest.fixture
@@ -53,7 +64,8 @@ def test_every_benchmark_is_tested_here():
 def test_a_model_that_is_always_right_scores_100(task, score, real_data):
     questions = load_questions(task)
     assert len({question.id for question in questions}) == len(questions) == SIZES[task]
-    assert score([task], lambda question: question.gold)[task] == (1, 1)
+    best = 1 - CONTRADICTED.get(task, 0) / len(questions)
+    assert score([task], boxable_gold)[task] == pytest.approx((best, best))
 
 
 @needs_data
@@ -63,7 +75,7 @@ def test_giving_the_right_options_value_scores_100(task, score, real_data):
 
 
 @needs_data
-@pytest.mark.parametrize("task", SIZES)
+@pytest.mark.parametrize("task", [task for task in SIZES if task != "booststep_bbh"])
 def test_a_constant_letter_scores_that_letters_share(task, score, server, real_data):
     server.judge = lambda asked: str(int(asked.gold_and_answer[0] == r"\text{(B)}"))
     if task in KEYS:
@@ -84,6 +96,59 @@ def test_the_table_1_group_gives_each_benchmark_equal_weight(score, server, real
     got = score(["booststep_table1"], lambda q: q.gold if q.task == "aqua" else "W", listed=tasks)
     assert set(got) == {*tasks, "booststep_table1"}
     assert got["booststep_table1"] == pytest.approx((1 / 7, 1 / 7))
+
+
+@needs_data
+def test_superglue_has_its_customary_metrics_and_overall_score(evaluate, server, real_data):
+    def rows(name, file="val"):
+        return read_jsonl(DATA / f"superglue/{name}/{file}.jsonl")
+
+    def solver(asked):
+        entities = asked.problem.partition("one of these: ")[2]
+        return rf"\boxed{{{'The ' + entities.split('; ')[0].upper() + ' x' if entities else 'A'}}}"
+
+    server.solver = solver
+    options = {"base_url": server.url, "strategy": "zero_shot"}
+    results = evaluate(options, tasks=["booststep_superglue"])
+    got = {name.removeprefix("superglue_"): row for name, row in results["results"].items()}
+
+    entailed = fmean(row["label"] == "entailment" for row in rows("CB"))
+    assert got["cb"]["macro_f1,none"] == pytest.approx(2 * entailed / (1 + entailed) / 3)
+    assert got["cb"]["score,none"] == pytest.approx((entailed + got["cb"]["macro_f1,none"]) / 2)
+    asked = [q["answers"] for row in rows("MultiRC") for q in row["passage"]["questions"]]
+    true = fmean(answer["label"] for answers in asked for answer in answers)
+    assert got["multirc"]["f1a,none"] == pytest.approx(2 * true / (1 + true))
+    assert got["multirc"]["question_em,none"] == fmean(all(a["label"] for a in q) for q in asked)
+    assert got["record"]["symbolic_acc,none"] == 0 < got["record"]["token_f1,none"] < 0.8
+    for name, share in {
+        "boolq": fmean(row["label"] for row in rows("BoolQ")),
+        "copa": fmean(row["label"] == 0 for row in rows("COPA")),
+        "rte": fmean(row["label"] == "entailment" for row in rows("RTE")),
+        "wic": fmean(row["label"] for row in rows("WiC")),
+        "wsc": fmean(row["label"] for row in rows("WSC")),
+    }.items():
+        assert got[name]["score,none"] == got[name]["symbolic_acc,none"] == pytest.approx(share)
+    overall = got.pop("booststep_superglue")["score,none"]
+    assert overall == pytest.approx(fmean(row["score,none"] for row in got.values()))
+
+
+@needs_data
+def test_a_limit_takes_bbhs_subtasks_in_turn_and_words_must_be_in_order(
+    evaluate, server, real_data
+):
+    questions = {q.problem.statement: q for q in load_questions("booststep_bbh")[:54]}
+
+    def solver(asked):
+        question = questions[asked.problem]
+        is_sorting = question.marking.group == "word_sorting"
+        answer = " ".join(reversed(question.gold.split())) if is_sorting else boxable_gold(question)
+        return rf"\boxed{{\text{{{answer}}}}}"
+
+    server.solver, server.judge = solver, lambda asked: "1"
+    options = {"base_url": server.url, "judge_base_url": server.url, "strategy": "zero_shot"}
+    row = evaluate(options, tasks=["booststep_bbh"], limit=28)["results"]["booststep_bbh"]
+    assert row["judge_acc,none"] == row["symbolic_acc,none"] == pytest.approx(27 / 28)
+    assert row["macro_acc,none"] == pytest.approx(26 / 27)
 
 
 @pytest.mark.parametrize("task", ["gpqa_diamond", "gpqa_main"])

@@ -148,7 +148,7 @@ def test_stock_models_and_tasks_are_untouched():
     stock = TaskManager.__new__(TaskManager)
     TaskManager.__init__.__wrapped__(stock)
     ours = set(TaskManager(include_defaults=False).all_tasks)
-    assert ours == {*BENCHMARKS, OWN_FILE, "booststep_table1"}
+    assert ours == {*BENCHMARKS, OWN_FILE, "booststep_table1", "booststep_superglue"}
     assert "gsm8k" in stock.all_tasks and not ours & set(stock.all_tasks)
 
 

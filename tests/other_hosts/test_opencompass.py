@@ -145,7 +145,34 @@ def test_failures_give_no_score_and_reuse_pays_only_for_what_is_missing(
     assert opencompass(config, "--reuse")[1] == {("zero_shot", "demo"): 100}
 
 
-def test_every_strategy_runs(opencompass, right_on_the_demo):
+@needs_data
+def test_dpmn_has_the_same_sets_and_metrics_as_in_lm_eval(
+    opencompass, command, server, real_data, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("BOOSTSTEP_KIT", "starter")
+    server.solver = lambda asked: f"Answer: {('A', 'B', 'Bhutto', 'True')[len(asked.text) % 4]}"
+    tasks = ["superglue_cb", "superglue_multirc", "superglue_record"]
+    config = HEAD.format("dpmn, infer, summarizer, superglue") + (
+        f"models = [dpmn]\ndatasets = [each for each in superglue if each['abbr'] in {tasks}]"
+    )
+    done, _ = opencompass(config)
+    sent = sorted(asked.text for asked in server.solver_requests)
+    server.requests.clear()
+    arguments = ["--model_args", "strategy=dpmn,judge_model=none", "--output_path", "out"]
+    command("lm_eval", "--model", "booststep", "--tasks", ",".join(tasks), *arguments)
+    assert sorted(asked.text for asked in server.solver_requests) == sent
+    (results,) = tmp_path.glob("out/*/results_*.json")
+    for task, expected in json.loads(results.read_text())["results"].items():
+        (file,) = tmp_path.glob(f"work/*/results/dpmn/{task}.json")
+        scores = json.loads(file.read_text())
+        assert scores["score"] == pytest.approx(100 * expected["score,none"])
+        assert scores["accuracy"] == pytest.approx(100 * expected["symbolic_acc,none"])
+        assert scores["score"] or task == "superglue_record"
+    assert done.returncode == 0 and "ece" in done.stdout
+
+
+def test_every_strategy_runs(opencompass, right_on_the_demo, monkeypatch):
+    monkeypatch.setenv("BOOSTSTEP_KIT", "starter")
     names = ", ".join(BUILT_IN)
     config = HEAD.format(f"demo, summarizer, {names}") + f"models = [{names}]\ndatasets = [demo]"
     _, scores = opencompass(config, "--debug")

@@ -125,7 +125,10 @@ def test_the_graders_cannot_misread_or_run_what_a_model_writes(
     )
 
 
-def test_every_strategy_and_a_shipped_config_run_on_both_datasets(vlmeval, accuracy, server):
+def test_every_strategy_and_a_shipped_config_run_on_both_datasets(
+    vlmeval, accuracy, server, monkeypatch
+):
+    monkeypatch.setenv("BOOSTSTEP_KIT", "starter")
     rows = {
         VISION: [
             mathvision_row(1, "Six?", "6", picture(1)),

@@ -12,20 +12,12 @@ from typing import Any
 
 from booststep_harness.answers import plain_forms
 from booststep_harness.answers.grading import Grade
+from booststep_harness.answers.marking import SPELL
+from booststep_harness.datasets import bbh
 from booststep_harness.problem import Problem
 from booststep_harness.storage.text import one_line
 
 Doc = Mapping[str, Any]
-
-_BBH_OPTION = re.compile(r"^\([A-Z]\) ?(.*)$", re.MULTILINE)
-_BBH_WORDS = {
-    "boolean_expressions": ("True", "False"),
-    "causal_judgement": ("Yes", "No"),
-    "formal_fallacies": ("valid", "invalid"),
-    "navigate": ("Yes", "No"),
-    "sports_understanding": ("yes", "no"),
-    "web_of_lies": ("Yes", "No"),
-}
 
 
 @dataclass(frozen=True)
@@ -52,31 +44,17 @@ def _gpqa(doc: Doc) -> Problem:
     return Problem(doc["Question"].strip(), options=tuple(doc["choices"]), private=True)
 
 
-def _bbh_with_options(doc: Doc) -> Problem:
-    stem, _, options = doc["input"].rpartition("\nOptions:\n")
-    return Problem(stem, options=tuple(_BBH_OPTION.findall(options)))
-
-
 def _bbh(subtask: str, max_gen_toks: int | None) -> StockTask:
-    task = partial(
-        StockTask,
-        sentence="So the answer is {}.",
-        max_gen_toks=max_gen_toks,
+    spell = SPELL.get(bbh.SPELLING.get(subtask, ""), one_line)
+    if words := bbh.WORDS.get(subtask):
+        spell = partial(plain_forms.as_one_of, words)
+    return StockTask(
+        lambda doc: bbh.problem_in(subtask, doc["input"]),
+        "So the answer is {}.",
+        spell,
+        max_gen_toks,
         keeps_description=True,
     )
-    # The prompts that we leave out show the form of the answer by example.
-    if words := _BBH_WORDS.get(subtask):
-        form = "Answer {} or {}.".format(*words)
-        return task(_field("input", form), spell=partial(plain_forms.as_one_of, words))
-    if subtask in ("multistep_arithmetic_two", "object_counting"):
-        return task(_field("input", "Answer with a number in digits."), spell=plain_forms.as_number)
-    if subtask == "word_sorting":
-        form = "Answer with the words, separated by spaces."
-        return task(_field("input", form), spell=plain_forms.as_words)
-    if subtask == "dyck_languages":
-        form = r"Answer with the missing brackets alone. Write curly ones as \{ and \}."
-        return task(_field("input", form), spell=plain_forms.as_brackets)
-    return task(_bbh_with_options)
 
 
 _MATH_SUBJECTS = (
@@ -107,6 +85,6 @@ EXAMPLES = (
 
 
 def stock_task(name: str) -> StockTask | None:
-    if bbh := re.fullmatch(r"bbh_cot_(fewshot|zeroshot)_(\w+)", name):
-        return _bbh(bbh[2], max_gen_toks=1024 if bbh[1] == "fewshot" else None)
+    if parts := re.fullmatch(r"bbh_cot_(fewshot|zeroshot)_(\w+)", name):
+        return _bbh(parts[2], max_gen_toks=1024 if parts[1] == "fewshot" else None)
     return next((task for pattern, task in _BY_NAME.items() if re.fullmatch(pattern, name)), None)

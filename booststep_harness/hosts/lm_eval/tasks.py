@@ -9,10 +9,12 @@ from typing import Any
 
 import PIL.Image
 from datasets import Dataset
+from pydantic import TypeAdapter
 
+from booststep_harness.answers import task_metrics
 from booststep_harness.answers.boxes import final_answer
-from booststep_harness.answers.grading import Grade
-from booststep_harness.answers.marking import Marking, mark
+from booststep_harness.answers.grading import Grade, grade_by_rule
+from booststep_harness.answers.marking import Marking
 from booststep_harness.answers.symbolic import SymbolicChecker
 from booststep_harness.console import hide_tracebacks_of_user_errors, say
 from booststep_harness.datasets import Question, load_questions
@@ -28,6 +30,7 @@ Doc = Mapping[str, Any]
 DOC_FIELDS = frozenset(
     {"id", "problem", "answer", "options", "answer_form", "private", "images", "marking"}
 )
+_MARKING = TypeAdapter(Marking)
 
 
 class GradedText(str):
@@ -60,7 +63,7 @@ def question_in(doc: Doc, task: str = "", instruction: str = "") -> Question:
     images = tuple(Image.read(Path(path)) for path in doc["images"])
     form, private = doc["answer_form"], doc["private"]
     problem = Problem(doc["problem"], instruction, options, form, private, images)
-    allowances = Marking(**{**marking, "words": tuple(marking["words"])})
+    allowances = _MARKING.validate_python(marking)
     return Question(task, doc["id"], problem, doc["answer"], allowances)
 
 
@@ -79,19 +82,22 @@ def target(doc: Doc) -> str:
     return str(doc["answer"])
 
 
-def score(doc: Doc, results: list[str]) -> dict[str, float]:
+def score(doc: Doc, results: list[str]) -> dict[str, Any]:
     (text,) = results
+    question = question_in({**doc, "images": ()})
     if isinstance(text, GradedText):
         if text.doc != doc:
             raise BoostStepError(
                 "The answers are to other questions than the task now holds. "
                 "Run it again without --cache_requests."
             )
-        return text.grade.metrics()
-    question, checker = question_in(doc), _checker_for_other_models()
-    answer = final_answer(text)
-    right = answer and mark(question.problem, target(doc), question.marking, answer, checker).right
-    return {"symbolic_acc": float(bool(right)), "unanswered": float(answer is None)}
+        grade, metrics = text.grade, text.grade.metrics()
+    else:
+        answer, checker = final_answer(text), _checker_for_other_models()
+        grade = grade_by_rule(question.problem, target(doc), question.marking, answer, checker)
+        metrics = {name: value for name, value in grade.metrics().items() if name != "truncated"}
+    item = task_metrics.item(target(doc), question.marking, grade)
+    return {**metrics, **dict.fromkeys(task_metrics.names_for(item), item)}
 
 
 @functools.cache

@@ -42,7 +42,7 @@ class Benchmark(BaseDataset):  # type: ignore[misc]
             raise BoostStepError(f"{path} has images. Run it in VLMEvalKit or lm-eval.")
         _remember(loaded)
         return Dataset.from_list(
-            [{"problem": each.problem.statement, "solution": each.gold} for each in loaded]
+            [{"id": q.id, "problem": q.problem.statement, "solution": q.gold} for q in loaded]
         )
 
 

@@ -1,0 +1,118 @@
+"""A finished kit, ready to choose examples for questions."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import safetensors.numpy
+import safetensors.torch
+
+from booststep_harness.console import say
+from booststep_harness.dpmn.demonstrations import search_text
+from booststep_harness.dpmn.encoder import Encoder
+from booststep_harness.dpmn.kit_folder import FILE_OF, MANIFEST, STARTER, KitFolder, prepare_command
+from booststep_harness.dpmn.pool_files import read_pool
+from booststep_harness.dpmn.routers import Questions, Routers
+from booststep_harness.dpmn.support import Candidates, Pools
+from booststep_harness.errors import BoostStepError
+from booststep_harness.problem import Problem
+from booststep_harness.settings import Settings
+from booststep_harness.storage.digest import digest, file_digest
+
+T = TypeVar("T")
+
+_SAME_VECTOR = 0.9999
+_EXAMPLES_EMBEDDED_AGAIN = 3
+
+
+def open_pools(folder: KitFolder) -> Pools:
+    human, generated = (read_pool(folder.file(pool)) for pool in ("human", "self"))
+    vectors = safetensors.numpy.load_file(folder.file("embeddings"))["vectors"]
+    return Pools(human, generated, vectors, folder.manifest.recipe.example_tokens)
+
+
+class Kit:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._folder = folder = _finished_folder(settings)
+        self.pools = open_pools(folder)
+        self._routers = Routers(self.pools.vectors.shape[1])
+        self._routers.load_state_dict(safetensors.torch.load_file(folder.file("training")))
+        self._encoder = self._checked_encoder()
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="booststep-kit")
+
+    def facts(self) -> dict[str, Any]:
+        folder, human = self._folder, int(self.pools.is_human.sum())
+        return {
+            "checksum": digest([file_digest(folder.file(stage)) for stage in FILE_OF]),
+            "encoder": folder.manifest.recipe.encoder,
+            "model": folder.manifest.model,
+            "human_examples": human,
+            "self_examples": len(self.pools.examples) - human,
+            "written_by": sorted({example.written_by for example in self.pools.examples}),
+            "training": folder.facts("training"),
+        }
+
+    def say_what_differs(self) -> None:
+        manifest, settings = self._folder.manifest, self._settings
+        if (manifest.model, manifest.recipe.k) != (settings.model, settings.k):
+            say(
+                f"kit={settings.kit} was trained for {manifest.model} with k={manifest.recipe.k}, "
+                f"and this run has {settings.model} with k={settings.k}. Results record both."
+            )
+
+    def candidates(self, problem: Problem) -> Candidates:
+        (vector,), settings = self._encoder.embed([search_text(problem)]), self._settings
+        return Candidates(
+            self.pools, problem, vector, settings.k, settings.seed, settings.prompt_tokens
+        )
+
+    def mix_for(self, candidates: Candidates) -> float:
+        """λ, by the router or the ablation that the settings name."""
+        name = self._settings.router
+        constant = {"fixed": self._settings.mix, "human_only": 1.0, "self_only": 0.0}
+        if name in constant:
+            return constant[name]
+        if name == "random":
+            return candidates.random_mix()
+        return float(self._routers.mixes(name, Questions.of([candidates])))
+
+    async def in_background(self, choosing: Callable[[], T]) -> T:
+        """Embedding would stall the calls in flight."""
+        return await asyncio.wrap_future(self._thread.submit(choosing))
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def _checked_encoder(self) -> Encoder:
+        """By what it computes, since a name or a folder can come to hold other weights."""
+        recipe, pools = self._folder.manifest.recipe, self.pools
+        name = self._settings.encoder or recipe.encoder
+        encoder = Encoder(name, recipe.pooling)
+        texts = [search_text(each.problem) for each in pools.examples[:_EXAMPLES_EMBEDDED_AGAIN]]
+        now, stored = encoder.embed(texts), pools.vectors[: len(texts)]
+        if now.shape != stored.shape or (now * stored).sum(1).min() < _SAME_VECTOR:
+            raise BoostStepError(
+                f"kit={self._settings.kit} was made with another encoder than the one that is now "
+                f"at {name}. Set encoder= to a copy of {recipe.encoder} as it was, or prepare a "
+                "new kit."
+            )
+        return encoder
+
+
+def _finished_folder(settings: Settings) -> KitFolder:
+    path = STARTER if settings.kit == "starter" else Path(str(settings.kit)).expanduser()
+    if not (path / MANIFEST).is_file():
+        raise BoostStepError(
+            f"kit={settings.kit} is not 'starter', and there is no {path.absolute() / MANIFEST}. "
+            f"To make a kit there, run:\n  {prepare_command(path, settings.model)}"
+        )
+    folder = KitFolder(path)
+    if stages := folder.unfinished():
+        raise BoostStepError(
+            f"kit={settings.kit} has no trained router: its '{stages[0]}' stage is missing, "
+            f"damaged or out of date. To finish it, run:\n  {prepare_command(path)}"
+        )
+    return folder

@@ -1,0 +1,141 @@
+"""A kit's folder: a file for each stage, and kit.json, which says what each was made from."""
+
+import shlex
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from booststep_harness.dpmn.recipe import Recipe
+from booststep_harness.errors import BoostStepError
+from booststep_harness.storage.digest import file_digest
+from booststep_harness.storage.files import PACKAGE_DIR, replacing
+
+FORMAT_VERSION = 1
+MANIFEST = "kit.json"
+STARTER = PACKAGE_DIR / "bank_data" / "starter_kit"
+
+FILE_OF = {
+    "human": "human.jsonl",
+    "self": "self.jsonl",
+    "embeddings": "embeddings.safetensors",
+    "likelihoods": "likelihoods.safetensors",
+    "training": "router.safetensors",
+}
+POOLS = ("human", "self")
+# The earlier stages and the choices that each stage depends on.
+_INPUTS_OF = {
+    "human": ((), {"sources", "sources_checksums", "human_size", "example_tokens"}),
+    "self": (
+        ("human",),
+        {"self_sources", "self_sources_checksums", "self_size", "example_tokens", "model"},
+    ),
+    "embeddings": (POOLS, {"encoder", "pooling"}),
+    "likelihoods": ((*POOLS, "embeddings"), {"questions", "k", "example_tokens", "model"}),
+    "training": (("likelihoods", "embeddings"), set()),
+}
+
+
+class Stage(BaseModel):
+    made_from: dict[str, Any]
+    checksum: str
+    facts: dict[str, Any]
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    model: str = ""
+    backend: str = ""
+    recipe: Recipe = Recipe()
+    stages: dict[str, Stage] = {}
+
+
+class _Versioned(BaseModel):
+    format_version: int
+
+
+def check_extra() -> None:
+    if missing := [name for name in ("torch", "transformers") if not find_spec(name)]:
+        raise BoostStepError(
+            f"DPMN needs {' and '.join(missing)}. Install the 'dpmn' extra: "
+            "pip install '.[dpmn]' in a clone of booststep-harness."
+        )
+
+
+def prepare_command(kit: str | Path, model: str | None = None) -> str:
+    model_args = f" --model-args {shlex.quote(f'model={model}')}" if model else ""
+    return f"booststep dpmn prepare --kit {shlex.quote(str(kit))}{model_args}"
+
+
+class KitFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = self._read() if (path / MANIFEST).exists() else Manifest()
+
+    def file(self, stage: str) -> Path:
+        return self.path / FILE_OF[stage]
+
+    def facts(self, stage: str) -> dict[str, Any]:
+        return self.manifest.stages[stage].facts
+
+    def is_edited(self, stage: str) -> bool:
+        made, file = self.manifest.stages.get(stage), self.file(stage)
+        return file.exists() and (made is None or made.checksum != file_digest(file))
+
+    def is_current(self, stage: str) -> bool:
+        """A pool may be edited by hand. That makes the later stages out of date, and not it."""
+        made = self.manifest.stages.get(stage)
+        return bool(
+            made
+            and self.file(stage).exists()
+            and made.made_from == self._inputs(stage)
+            and (stage in POOLS or not self.is_edited(stage))
+        )
+
+    def unfinished(self) -> list[str]:
+        """The stages that have to run: those out of date, and any that depend on one."""
+        stages: list[str] = []
+        for stage, (earlier, _) in _INPUTS_OF.items():
+            if set(earlier) & set(stages) or not self.is_current(stage):
+                stages.append(stage)
+        return stages
+
+    def needed_before(self, stage: str) -> list[str]:
+        return [each for each in self.unfinished() if each in _INPUTS_OF[stage][0]]
+
+    def pays_for(self, stage: str) -> bool:
+        return stage == "likelihoods" or (stage == "self" and not self.manifest.recipe.self_sources)
+
+    def record(self, stage: str, facts: dict[str, Any]) -> None:
+        checksum = file_digest(self.file(stage))
+        made = Stage(made_from=self._inputs(stage), checksum=checksum, facts=facts)
+        self.manifest.stages[stage] = made
+        self.save()
+
+    def save(self) -> None:
+        with replacing(self.path / MANIFEST) as file:
+            file.write(self.manifest.model_dump_json(indent=2).encode() + b"\n")
+
+    def _inputs(self, stage: str) -> dict[str, Any]:
+        earlier, names = _INPUTS_OF[stage]
+        choices = {**self.manifest.recipe.model_dump(mode="json"), "model": self.manifest.model}
+        files = {FILE_OF[each]: self.file(each) for each in earlier}
+        return {
+            **{name: value for name, value in choices.items() if name in names},
+            **{name: file.exists() and file_digest(file) for name, file in files.items()},
+        }
+
+    def _read(self) -> Manifest:
+        content = (self.path / MANIFEST).read_bytes()
+        try:
+            if (version := _Versioned.model_validate_json(content).format_version) > FORMAT_VERSION:
+                raise BoostStepError(
+                    f"{self.path} has format version {version}. "
+                    "Upgrade booststep-harness to open it."
+                )
+            return Manifest.model_validate_json(content)
+        except ValidationError:
+            raise BoostStepError(
+                f"{self.path / MANIFEST} does not describe a kit. Restore it, or name another kit."
+            ) from None

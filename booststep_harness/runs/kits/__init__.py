@@ -1,0 +1,1 @@
+"""`booststep dpmn prepare`: the five stages that make a kit."""

@@ -1,0 +1,122 @@
+"""Runs the stages that a kit still needs, after saying what they will cost."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from booststep_harness.console import say
+from booststep_harness.dpmn.demonstrations import Demonstration
+from booststep_harness.dpmn.encoder import Encoder
+from booststep_harness.dpmn.kit_folder import MANIFEST, KitFolder
+from booststep_harness.dpmn.pool_files import read_pool
+from booststep_harness.errors import BoostStepError
+from booststep_harness.models.batch_backend import HostModels
+from booststep_harness.models.connections import Connection, check_solver, connect_solver
+from booststep_harness.models.model import Model
+from booststep_harness.runs import contents
+from booststep_harness.runs.host import Host
+from booststep_harness.runs.kits.estimate import estimate
+from booststep_harness.runs.kits.stages import STAGES, chosen_human_pool
+from booststep_harness.runs.summary import solver_identity
+from booststep_harness.runs.workspace import Workspace
+from booststep_harness.settings import load_settings
+from booststep_harness.storage.files import writing_to
+from booststep_harness.strategies.with_kit import TEMPERATURE
+
+_RUN_FOLDER = "run"
+
+
+@contextmanager
+def opened_to_write(path: Path) -> Iterator[KitFolder]:
+    if any(path.glob("[!.]*")) and not (path / MANIFEST).exists():
+        raise BoostStepError(
+            f"{path} holds other files and no {MANIFEST}. Name a kit, an empty folder or a new one."
+        )
+    with ExitStack() as held:
+        with writing_to(path):
+            path.mkdir(parents=True, exist_ok=True)
+            try:
+                held.enter_context(FileLock(path / ".lock", blocking=False))
+            except Timeout:
+                raise BoostStepError(f"Another command is preparing {path}. Wait for it.") from None
+        yield KitFolder(path)
+
+
+class Preparation:
+    def __init__(self, kit: KitFolder, options: Mapping[str, Any], host: HostModels) -> None:
+        self._kit, self._host = kit, host
+        manifest, run_dir = kit.manifest, kit.path / _RUN_FOLDER
+        is_paid_for = contents.holds_calls(run_dir)
+        stored = {"model": manifest.model, "backend": manifest.backend}
+        given = load_settings({"run_dir": str(run_dir), **options})
+        unstated = {
+            name: v for name, v in stored.items() if v and name not in given.model_fields_set
+        }
+        self._settings = settings = load_settings({"run_dir": str(run_dir), **unstated, **options})
+        if is_paid_for and settings.model != manifest.model:
+            raise BoostStepError(
+                f"{kit.path} is a kit for {manifest.model}. Name a new folder for {settings.model}."
+            )
+        manifest.model, manifest.backend = settings.model, settings.backend
+
+    def run(self, wanted: Collection[str], approve: Callable[[int, float | None], bool]) -> None:
+        """`approve` is given the estimate of calls and dollars, before the first call."""
+        kit = self._kit
+        stages = [stage for stage in kit.unfinished() if stage in wanted]
+        for stage in wanted:
+            if missing := [each for each in kit.needed_before(stage) if each not in wanted]:
+                raise BoostStepError(
+                    f"Stage '{stage}' needs '{missing[0]}' first. Run that, or leave out --stage."
+                )
+        paid = [stage for stage in stages if kit.pays_for(stage)]
+        if paid:
+            check_solver(self._settings, self._host)
+            pool = (
+                chosen_human_pool(kit.manifest.recipe)[0]
+                if "human" in stages
+                else read_pool(kit.file("human"))
+            )
+            if not approve(*self._estimate(paid, pool)):
+                return
+        if not (kit.path / MANIFEST).exists():
+            kit.save()
+        with ExitStack() as opened:
+            solver = cache(lambda: self._open_solver(opened))
+            for stage in stages:
+                # An earlier stage may have come out just as it was.
+                if not kit.is_current(stage):
+                    say(f"Stage {list(STAGES).index(stage) + 1} of {len(STAGES)}: {stage}")
+                    kit.record(stage, STAGES[stage](kit, solver))
+
+    @cached_property
+    def _connection(self) -> Connection:
+        return connect_solver(self._settings, self._host)
+
+    def _estimate(
+        self, stages: Collection[str], human: Sequence[Demonstration]
+    ) -> tuple[int, float | None]:
+        kit, model = self._kit, self._settings.model
+        if "likelihoods" in stages and "embeddings" in kit.unfinished():
+            # A wrong name should be found before the pool is paid for.
+            Encoder(kit.manifest.recipe.encoder, kit.manifest.recipe.pooling)
+        return estimate(stages, human, kit.manifest.recipe, self._connection, model)
+
+    def _open_solver(self, opened: ExitStack) -> tuple[Workspace, Model]:
+        settings, shaping = self._settings, solver_identity(self._settings)
+        self._kit.save()  # It names the model whose calls the folder is about to hold.
+        space = opened.enter_context(
+            Workspace(
+                settings,
+                {"strategy": "dpmn prepare", **shaping},
+                describe=lambda: {"settings": shaping},
+                host=Host(resume_flag="the same --kit"),
+            )
+        )
+        caller = space.caller("solver", settings.model, self._connection)
+        is_given = "temperature" in settings.model_fields_set
+        temperature = settings.temperature if is_given else TEMPERATURE
+        return space, Model(caller, settings.model, temperature, settings.max_tokens)
