@@ -9,6 +9,7 @@ BUILT_IN = {
     "self_consistency": "booststep_harness.strategies.self_consistency:SelfConsistency",
     "stepwise": "booststep_harness.strategies.stepwise:Stepwise",
     "booststep": "booststep_harness.strategies.booststep:BoostStep",
+    "lookahead": "booststep_harness.strategies.lookahead:Lookahead",
     "tree": "booststep_harness.strategies.tree:Tree",
     "dpmn": "booststep_harness.strategies.dpmn:Dpmn",
     "vanilla_few_shot": "booststep_harness.strategies.vanilla_few_shot:VanillaFewShot",

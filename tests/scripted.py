@@ -3,9 +3,11 @@
 import asyncio
 import base64
 import inspect
+import json
 import re
 import socket
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -20,6 +22,7 @@ class Asked:
     body: dict
     headers: dict
     connection: asyncio.Transport
+    streamed: str = ""  # What had been sent when the client hung up.
 
     @property
     def turns(self):
@@ -94,6 +97,10 @@ def completions(contents, model):
     return web.json_response({"model": model, "choices": choices, "usage": usage})
 
 
+def event(*choices, **others):
+    return f"data: {json.dumps({'choices': choices, **others})}\n\n".encode()
+
+
 def error(status, message="Something went wrong", headers=None, **details):
     body = {"error": {"message": message, **details}}
     return web.json_response(body, status=status, headers=headers)
@@ -115,6 +122,8 @@ class ScriptedServer:
         self.solver, self.judge = solver, judge
         self.critic = lambda asked: "A"
         self.models = ["gpt-4o", "gpt-4o-mini"]
+        self.chunk_size = 7  # With None, it ignores a request to stream.
+        self.seconds_a_chunk = 0
         self.files = {}
         self.downloads = 0
         self.requests = []
@@ -174,7 +183,24 @@ class ScriptedServer:
                 contents.append(reply)
         finally:
             self.in_flight -= 1
+        if asked.body.get("stream") and self.chunk_size:
+            return await self._stream(request, asked, contents[0])
         return completions(contents, asked.body["model"])
+
+    async def _stream(self, request, asked, content):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        with suppress(ConnectionError):
+            for start in range(0, len(content), self.chunk_size):
+                piece = content[start : start + self.chunk_size]
+                await response.write(event({"delta": {"content": piece}}))
+                asked.streamed += piece
+                await asyncio.sleep(self.seconds_a_chunk)
+            await response.write(event({"delta": {}, "finish_reason": "stop"}))
+            if "stream_options" in asked.body:
+                await response.write(event(usage={"prompt_tokens": 100, "completion_tokens": 10}))
+            await response.write(b"data: [DONE]\n\n")
+        return response
 
     async def _list_models(self, request):
         return web.json_response({"data": [{"id": name} for name in self.models]})

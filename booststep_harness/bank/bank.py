@@ -1,6 +1,7 @@
 """A bank of worked problems, searched a step or a problem at a time."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from pathlib import Path
@@ -39,6 +40,8 @@ class Bank:
         self.first_step = np.cumsum([0, *(len(entry.steps) for entry in entries)])
         self._folder = index_folder(self.checksum)
         self._indexes: dict[Keys, TfidfIndex] = {}
+        # In the event loop, searches of a large bank would stall the calls in flight.
+        self.searcher = ThreadPoolExecutor(1, thread_name_prefix="booststep-bank")
         problems = [entry.problem for entry in entries]
         self._guard = LeakGuard(problems, self._folder / "problems.npz")
 

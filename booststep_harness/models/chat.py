@@ -104,6 +104,7 @@ class Reply:
     thinking: str = ""
     refused_parameters: tuple[str, ...] = ()
     others: tuple["Reply", ...] = ()  # The rest of `n` replies. This one holds the tokens of all.
+    tokens_are_estimated: bool = False  # A stream that is cancelled reports none.
     log_likelihood: float | None = None  # Of what the request asked to have scored.
 
     @property

@@ -18,10 +18,12 @@ from booststep_harness.models.chat import (
     Request,
     Tokens,
     TryAgain,
+    Watch,
     without_system_role,
 )
 from booststep_harness.models.endpoints import Endpoint
 from booststep_harness.models.openai_replies import Choice, Completion
+from booststep_harness.models.openai_streams import read_stream
 from booststep_harness.models.thinking import (
     CLOSE,
     OPEN,
@@ -29,14 +31,18 @@ from booststep_harness.models.thinking import (
     split_thinking,
     stopped_while_thinking,
 )
+from booststep_harness.models.token_estimates import TokenEstimates
 from booststep_harness.storage.text import encodable
 
+_PATH = "/chat/completions"
 _CONNECT_TIMEOUT = 10
 _MOST_MODELS_LISTED = 10
 _INSTEAD_OF = {
     "max_tokens": "max_completion_tokens is sent instead",
     "temperature": "it samples at its own default",
     "stop": "its replies are cut after they arrive",
+    "stream_options": "its streams report no tokens, which are estimated",
+    "stream": "each reply is paid for in full",
     "system": "the instructions open the first turn",
 }
 _INSTEAD_OF_N = "each sample is a call of its own"
@@ -63,6 +69,7 @@ class OpenAIBackend:
         self._thinks = False
         self._prompt_opens_thinking = False
         self._refused: set[str] = set()
+        self._estimates = TokenEstimates()
 
     @property
     def takes_n(self) -> bool:
@@ -83,7 +90,9 @@ class OpenAIBackend:
         body = self._body(request, use_stop, limit_tokens)
         started = time.monotonic()
         try:
-            content = await self._client.post("/chat/completions", body=body, cast_to=bytes)
+            completion = await self._post(body, request.watch)
+        except ValueError:
+            raise self._try_again("its reply is not a whole chat completion") from None
         except openai.APIStatusError as error:
             sent = {*body, body["messages"][0]["role"]}
             refusable = [name for name in _INSTEAD_OF if name in sent]
@@ -105,7 +114,24 @@ class OpenAIBackend:
             if time.monotonic() - started >= self._timeout:
                 raise Overloaded(f"no reply within timeout={self._timeout:g} seconds") from None
             raise self._try_again(f"the connection failed ({error.__cause__ or error})") from None
-        return await self._read(content, request.model, body.get("n", 1))
+        reply = await self._read(completion, request.model, body.get("n", 1))
+        self._estimates.learn(request, reply)
+        if reply.tokens is None and "stream" in body:
+            tokens = self._estimates.for_reply(request, reply)
+            return replace(reply, tokens=tokens, tokens_are_estimated=True)
+        return reply
+
+    async def _post(self, body: dict[str, Any], watch: Watch | None) -> Completion:
+        if not (watch and "stream" in body):
+            return Completion.read(await self._client.post(_PATH, body=body, cast_to=bytes))
+
+        def has_seen_enough(content: str) -> bool:
+            return watch.has_seen_enough(split_thinking(content, self._prompt_opens_thinking)[1])
+
+        stream = await self._client.post(
+            _PATH, body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+        )
+        return await read_stream(stream, has_seen_enough)
 
     def _body(self, request: Request, use_stop: bool, limit_tokens: bool) -> dict[str, Any]:
         messages = request.messages
@@ -123,6 +149,9 @@ class OpenAIBackend:
             body["stop"] = request.stop
         if request.n > 1:
             body["n"] = request.n
+        # Only a whole reply can show that thinking comes with no opening tag.
+        if request.watch and self._has_worked and "stream" not in self._refused:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
         return {name: value for name, value in body.items() if name not in self._refused}
 
     def _stop_sending(self, parameter: str, instead: str, model: str) -> None:
@@ -130,11 +159,7 @@ class OpenAIBackend:
             self._refused.add(parameter)
             say(f"{model} refuses '{parameter}', so {instead}. Results record this.")
 
-    async def _read(self, content: bytes, model: str, n: int) -> Reply:
-        try:
-            completion = Completion.read(content)
-        except ValueError:
-            raise self._try_again("its reply is not a whole chat completion") from None
+    async def _read(self, completion: Completion, model: str, n: int) -> Reply:
         served_model = completion.model or model
         if not self._has_worked:
             await self._refuse_substitute(model, served_model)

@@ -6,11 +6,13 @@ from pydantic import BaseModel, Field
 
 from booststep_harness.models.chat import Finish, Tokens
 
+CANCELLED = "cancelled by us"
 # Any other reason is some server's word for an ordinary end.
 _FINISH: dict[str | None, Finish] = {
     "length": "length",
     "model_length": "length",
     "content_filter": "filtered",
+    CANCELLED: "cancelled",
 }
 _SERVER_GAVE_UP = ("abort", "error", "insufficient_system_resource")
 
@@ -65,8 +67,12 @@ class Completion(BaseModel):
 
     @classmethod
     def read(cls, body: bytes) -> "Completion":
+        return cls.of(json.loads(body))
+
+    @classmethod
+    def of(cls, body: object) -> "Completion":
         """Raises ValueError for a body that says nothing about what the model would answer."""
-        completion = cls.model_validate(json.loads(body))
+        completion = cls.model_validate(body)
         whole = [choice for choice in completion.choices if choice.is_whole]
         if not whole:
             raise ValueError("the server gave up on the reply")

@@ -31,6 +31,7 @@ class Usage:
     calls: int = 0
     reused_calls: int = 0
     calls_without_tokens: int = 0
+    estimated_calls: int = 0
     tokens: Tokens = field(default_factory=Tokens)
     cost: float | None = 0
     served_models: set[str] = field(default_factory=set)
@@ -44,6 +45,7 @@ class Usage:
                 calls=1,
                 reused_calls=call.reused,
                 calls_without_tokens=reply.tokens is None,
+                estimated_calls=reply.tokens_are_estimated,
                 tokens=reply.tokens or Tokens(),
                 cost=call.cost,
                 served_models={reply.served_model},
@@ -56,6 +58,7 @@ class Usage:
         self.calls += other.calls
         self.reused_calls += other.reused_calls
         self.calls_without_tokens += other.calls_without_tokens
+        self.estimated_calls += other.estimated_calls
         self.tokens += other.tokens
         self.cost = None if self.cost is None or other.cost is None else self.cost + other.cost
         self.served_models |= other.served_models
@@ -70,6 +73,7 @@ class Usage:
             "cached_input_tokens": self.tokens.cached_input,
             "output_tokens": self.tokens.output,
             "calls_without_tokens": self.calls_without_tokens,
+            "estimated_calls": self.estimated_calls,
             "cost_usd": None if self.cost is None else round(self.cost, 8),
             "seconds": seconds_covered(self.spans),
         }

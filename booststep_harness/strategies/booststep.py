@@ -19,7 +19,7 @@ class BoostStep(Strategy):
         self.resources["bank"] = self._bank.facts()
 
     async def solve(self, problem: Problem, model: Model) -> Solution:
-        guide = Guide(self._bank.retriever_for(problem.text), self.settings)
+        guide = await Guide.for_problem(self._bank, problem, self.settings)
         chain = Chain(problem, self.prompts, self.settings.max_steps)
         while not chain.is_over:
             (step,) = await guide.next_steps(chain, model, range(1))

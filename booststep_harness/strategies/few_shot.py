@@ -1,11 +1,12 @@
 """One call, with the whole solutions of the bank's most similar problems."""
 
+import asyncio
 from dataclasses import asdict
 from itertools import islice
 
 from booststep_harness.bank import open_bank
 from booststep_harness.models.model import Model
-from booststep_harness.problem import Problem, Solution
+from booststep_harness.problem import Example, Problem, Solution
 from booststep_harness.settings import Settings
 from booststep_harness.strategies.strategy import Strategy
 
@@ -20,15 +21,18 @@ class FewShot(Strategy):
         self.resources["bank"] = self._bank.facts()
 
     async def solve(self, problem: Problem, model: Model) -> Solution:
-        retriever = self._bank.retriever_for(problem.text)
-        first = self.settings.rank - 1
-        similar = retriever.similar_problems(problem.text)
-        examples = list(islice(similar, first, first + self.settings.shots))
+        searching = self._bank.searcher.submit(self._search, problem.text)
+        examples, excluded = await asyncio.wrap_future(searching)
         reply = await model.ask(self.prompts.whole_solution(problem, examples))
         return Solution(
             reply.text,
             reply.cut_off,
-            excluded_bank_problems=retriever.excluded_problems(),
+            excluded_bank_problems=excluded,
             details={"examples": [asdict(example) for example in examples]},
             counts={"examples_shown": len(examples)},
         )
+
+    def _search(self, question: str) -> tuple[list[Example], tuple[str, ...]]:
+        retriever, first = self._bank.retriever_for(question), self.settings.rank - 1
+        similar = islice(retriever.similar_problems(question), first, first + self.settings.shots)
+        return list(similar), retriever.excluded_problems()

@@ -41,7 +41,7 @@ def cut_step(reply: str, number: int) -> tuple[str, bool]:
     headings = headings_in(reply)
     starts = [0, *(heading.end() for heading in headings)]
     ends = [*(heading.start() for heading in headings), len(reply)]
-    pieces = [_tidy(reply[start:end]) for start, end in zip(starts, ends, strict=True)]
+    pieces = [tidy(reply[start:end]) for start, end in zip(starts, ends, strict=True)]
     numbers = [None, *(int(heading["number"]) for heading in headings)]
 
     written = [position for position, piece in enumerate(pieces) if piece]
@@ -50,10 +50,10 @@ def cut_step(reply: str, number: int) -> tuple[str, bool]:
     own = [position for position in written if numbers[position] == number]
     position = (own or written)[0]
     text, *run_on = re.split(rf"(?<=[.!?$\])]) +\**Step {number + 1}\**:", pieces[position])
-    return _tidy(text), bool(run_on) or position + 1 < len(pieces)
+    return tidy(text), bool(run_on) or position + 1 < len(pieces)
 
 
-def _tidy(piece: str) -> str:
+def tidy(piece: str) -> str:
     """Drops the marks that stood before the next heading, and half a pair of asterisks."""
     lines = piece.strip().split("\n")
     while lines and not lines[-1].strip(_LEFTOVER_MARKS):

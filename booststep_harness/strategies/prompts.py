@@ -30,6 +30,10 @@ class Prompts:
     )
     # Not asked for the working, small models write a step's title and stop.
     ask_for_step: str = "Do Step {number} and show the working."
+    solve_in_steps: str = (
+        r"Solve the problem in steps that begin 'Step N:', and put the final answer in \boxed{}."
+    )
+    ask_for_the_rest: str = "Go on from Step {number} to the end."
     use_example: str = (
         "Here is part of a solution to a different problem. See how its key step is worked out, "
         "and use the same technique if it helps."
@@ -68,12 +72,18 @@ class Prompts:
     ) -> list[Message]:
         turns = []
         for number, step in enumerate(steps, 1):
-            turns += [self._ask_for(number), with_heading(number, step)]
-        turns.append(self._ask_for(len(steps) + 1))
+            turns += [_numbered(self.ask_for_step, number), with_heading(number, step)]
+        turns.append(_numbered(self.ask_for_step, len(steps) + 1))
         turns[0] = f"Problem: {problem.statement}\n\n{turns[0]}"
         # An example placed last would suit the cache, but small models then go on with its problem.
         guidance = f"\n\n{_show(self.use_example, example)}" if example else ""
         return self._chat(problem, self.solve_one_step + guidance, turns)
+
+    def remaining_steps(self, problem: Problem, steps: Sequence[str]) -> list[Message]:
+        turns = [f"Problem: {problem.statement}"]
+        if steps:
+            turns += [with_headings(steps), _numbered(self.ask_for_the_rest, len(steps) + 1)]
+        return self._chat(problem, self.solve_in_steps, turns)
 
     def after_examples(self, problem: Problem, examples: Sequence[Demonstration]) -> list[Message]:
         """DPMN's prompt. Its pools are not all maths, so it has no role."""
@@ -103,9 +113,6 @@ class Prompts:
             _showing(problem, "\n\n".join([*case, ending])),
         ]
 
-    def _ask_for(self, number: int) -> str:
-        return self.ask_for_step.replace("{number}", str(number))
-
     def _answer_request(self, problem: str, steps: Sequence[str]) -> str:
         so_far = with_headings(steps)
         return f"Problem: {problem}\n\nSolution so far:\n{so_far}\n\n{self.ask_for_answer}"
@@ -120,6 +127,10 @@ class Prompts:
         ]
         messages[problem_turn] = _showing(problem, turns[problem_turn])
         return [Message(role="system", content=system), *messages]
+
+
+def _numbered(wording: str, step: int) -> str:
+    return wording.replace("{number}", str(step))
 
 
 def _showing(problem: Problem, text: str) -> Message:

@@ -45,7 +45,7 @@ class Tree(Strategy):
 
     async def solve(self, problem: Problem, model: Model) -> Solution:
         bank = self._bank
-        guide = Guide(bank.retriever_for(problem.text), self.settings) if bank else None
+        guide = await Guide.for_problem(bank, problem, self.settings) if bank else None
         search = _Search(
             Chain(problem, self.prompts, self.settings.max_steps), model, guide, self.settings
         )
@@ -115,7 +115,7 @@ class _Search:
         self, attempts: Sequence[tuple[str, str]], keep: int, candidates: list[dict[str, Any]]
     ) -> list[int]:
         """`attempts` holds each candidate's whole text and its latest step."""
-        examples = [self._critic_example(latest) for _, latest in attempts]
+        examples = [await self._critic_example(latest) for _, latest in attempts]
 
         async def first_wins(a: int, b: int) -> bool | None:
             assert self.model.critic
@@ -138,10 +138,10 @@ class _Search:
         )
         return kept
 
-    def _critic_example(self, step: str) -> Example | None:
-        return (
-            self.guide.example_for(step) if self.guide and self.settings.critic_examples else None
-        )
+    async def _critic_example(self, step: str) -> Example | None:
+        if self.guide and self.settings.critic_examples:
+            return await self.guide.example_for(step)
+        return None
 
 
 def _is_dead_end(chain: Chain) -> bool:
