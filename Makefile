@@ -13,6 +13,9 @@ DEMO_STRATEGY := strategy=booststep,bank=starter,threshold=0.5,max_steps=3,max_t
 OTHER_HOSTS := .venv-hosts/installed
 VISION_TORCH ?= torch==2.14.1 torchvision==0.29.1
 
+PEERS := .venv-peers/installed
+BENCHMARKS ?= cost throughput retrieval local_backend kits bank_build grading report startup
+
 .PHONY: demo test test-hosts test-other-hosts lint bench
 
 demo: $(INSTALLED)
@@ -32,9 +35,11 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(INSTALLED) $(OTHER_HOSTS)
-	for name in startup retrieval bank_build math500; do PYTHONPATH=tests $(BIN)/python tests/benchmarks/$$name.py || exit; done
-	PYTHONPATH=tests .venv-hosts/bin/python tests/benchmarks/hosts.py
+bench: export PYTHONPATH := $(CURDIR)/tests
+bench: $(INSTALLED) $(OTHER_HOSTS) $(PEERS)
+	for name in $(BENCHMARKS); do $(BIN)/python tests/benchmarks/$$name.py || exit; done
+	$(BIN)/python tests/benchmarks/voting.py .venv-peers/bin/python
+	.venv-hosts/bin/python tests/benchmarks/hosts.py
 
 # An editable install copies the files in startup/, so a change to them needs a new one.
 $(INSTALLED): pyproject.toml $(wildcard startup/booststep_hook.*)
@@ -45,4 +50,11 @@ $(INSTALLED): pyproject.toml $(wildcard startup/booststep_hook.*)
 $(OTHER_HOSTS): pyproject.toml $(wildcard startup/booststep_hook.*)
 	$(PYTHON) -m venv .venv-hosts
 	.venv-hosts/bin/pip install --quiet $(VISION_TORCH) ms-vlmeval==0.0.20 --editable ".[local,dpmn,opencompass,dev]"
+	touch $@
+
+# optillm's requirements are several gigabytes, and its self-consistency imports only these.
+$(PEERS):
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet inspect-ai==0.3.299 openai cerebras-cloud-sdk flask math-verify networkx z3-solver
+	.venv-peers/bin/pip install --quiet --no-deps optillm==0.4.0
 	touch $@

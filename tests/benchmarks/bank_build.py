@@ -1,29 +1,24 @@
-"""`booststep bank build` on a file as large as PRM800K's phase 2, made from its sample (Linux)."""
+"""`booststep bank build` on a sample of PRM800K, and on a file as large as its phase 2."""
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from itertools import count, cycle
-from pathlib import Path
 
+from measuring import command, in_an_empty_folder
 from shared_data import DATA, read_jsonl
 
 BYTES, PROBLEMS = 456_000_000, 11_000
+SAMPLE = DATA / "prm800k/phase1_test.jsonl"
 
-with tempfile.TemporaryDirectory() as folder:
-    with open(f"{folder}/large.jsonl", "w") as file:
-        for number, row in zip(count(), cycle(read_jsonl(DATA / "prm800k/phase1_test.jsonl"))):
-            problem = f"Problem {number % PROBLEMS}"
-            print(json.dumps({**row, "question": {"problem": problem}}), file=file)
-            if file.tell() > BYTES:
-                break
-    command = [Path(sys.executable).with_name("booststep"), "bank", "build", "large.jsonl"]
-    started = time.perf_counter()
-    process = subprocess.Popen([*command, "--output", "bank.jsonl"], cwd=folder)
-    _, status, resources = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("The build failed")
-    print(f"{time.perf_counter() - started:.0f} s, peak memory {resources.ru_maxrss / 1024:.0f} MB")
+in_an_empty_folder()
+with open("large.jsonl", "w") as file:
+    for number, row in zip(count(), cycle(read_jsonl(SAMPLE))):
+        print(
+            json.dumps({**row, "question": {"problem": f"Problem {number % PROBLEMS}"}}), file=file
+        )
+        if file.tell() > BYTES:
+            break
+for size, source in (("0.8 MB", SAMPLE), ("456 MB", "large.jsonl")):
+    seconds, megabytes = command(
+        "booststep", "bank", "build", source, "-o", "bank.jsonl", "--force"
+    )
+    print(f"bank build on {size}: {seconds:.1f} s, {megabytes:.0f} MB")

@@ -1,47 +1,89 @@
-"""Real model-written steps against bank=math_train, beside scikit-learn's sparse search."""
+"""Real model-written steps against bank=math_train, and against a bank of a million steps."""
 
-import os
+import asyncio
+import random
+import re
 import statistics
-import tempfile
+import sys
 import time
+from pathlib import Path
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
 from booststep_harness.bank import open_bank
+from booststep_harness.bank.layout import Entry, write_bank_file
+from booststep_harness.problem import Problem
+from booststep_harness.settings import Settings
+from booststep_harness.strategies.guide import Guide
 
-from shared_data import DATA, recorded_solutions
+from measuring import command, in_an_empty_folder, timed
+from shared_data import recorded_solutions
+
+QUERIES = [step for solution in recorded_solutions() for step in solution["steps"]]
 
 
-def timed(function, *arguments):
-    started = time.perf_counter()
-    return function(*arguments), (time.perf_counter() - started) * 1000
+async def longest_stall(bank, queries):
+    """Of the event loop, while the strategy's searches run."""
+    guide = await Guide.for_problem(bank, Problem(""), Settings())
+    last, longest = [guide.search(query) for query in queries][-1], 0
+    while not last.done():
+        started = time.perf_counter()
+        await asyncio.sleep(0.001)
+        longest = max(longest, time.perf_counter() - started - 0.001)
+    return longest
 
 
-with tempfile.TemporaryDirectory() as home:
-    os.environ.update(BOOSTSTEP_HOME=home, BOOSTSTEP_DATA=str(DATA))
-    _, building = timed(open_bank, "math_train")
-    bank, opening = timed(open_bank, "math_train")
-print(f"{len(bank.steps):,} steps: first opening {building:.0f} ms, later ones {opening:.0f} ms")
+def measure(name, queries):
+    bank, reading = timed(open_bank, name)
+    _, opening = timed(bank.index, "steps")
+    retriever = bank.retriever_for("")
+    examples, seconds = zip(*(timed(retriever.nearest, query) for query in queries), strict=True)
+    stall = asyncio.run(longest_stall(bank, queries[:300]))
+    said = (
+        f"{len(bank.steps):,} steps: the bank opens in {reading:.2f} s "
+        f"and its index in {opening:.2f} s; "
+        f"a query takes {1000 * statistics.mean(seconds):.2f} ms, and "
+        f"{1000 * statistics.quantiles(seconds, n=100)[98]:.2f} ms at the 99th percentile; "
+        f"the event loop waits {1000 * stall:.1f} ms at most"
+    )
+    return bank, examples, said
 
-queries = [step for solution in recorded_solutions() for step in solution["steps"]]
+
+def with_other_numbers(bank, steps):
+    draw, written = random.Random(0), 0
+    while written < steps:
+        entry = draw.choice(bank.entries)
+        problem, *own = (
+            re.sub(r"\d+", lambda _: str(draw.randrange(1000)), text)
+            for text in (entry.problem, *entry.steps)
+        )
+        written += len(own)
+        yield Entry(problem, tuple(own))
+
+
+if sys.argv[1:]:  # In a process of its own, for its peak memory.
+    Path("said.txt").write_text(measure(sys.argv[1], QUERIES[::10])[2])
+    sys.exit()
+
+in_an_empty_folder()
+_, building = timed(lambda: open_bank("math_train").index("steps"))
+bank, examples, said = measure("math_train", QUERIES)
+print(f"{said}; building took {building:.1f} s")
 vectorizer = TfidfVectorizer()
 matrix = vectorizer.fit_transform(bank.steps)
-retriever = bank.retriever_for("")
-examples, ours = zip(*(timed(retriever.nearest, query) for query in queries), strict=True)
-best, theirs = zip(
-    *(
-        timed(lambda q: cosine_similarity(vectorizer.transform([q]), matrix).max(), q)
-        for q in queries
-    ),
-    strict=True,
+best, seconds = timed(
+    lambda: [cosine_similarity(vectorizer.transform([q]), matrix).max() for q in QUERIES]
 )
 scores = [example.similarity if example else 0 for example in examples]
 difference = max(abs(a - b) for a, b in zip(scores, best, strict=True))
 print(
-    f"{len(queries):,} queries: mean {statistics.mean(ours):.2f} ms, "
-    f"99th percentile {statistics.quantiles(ours, n=100)[98]:.2f} ms; "
-    f"scikit-learn {statistics.mean(theirs):.2f} ms; "
-    f"largest difference in score {difference:.0e}; "
-    f"{statistics.mean(score >= 0.7 for score in scores):.1%} pass 0.7"
+    f"scikit-learn takes {1000 * seconds / len(QUERIES):.2f} ms, "
+    f"and its scores differ by {difference:.0e} at most"
 )
+
+write_bank_file(Path("million.jsonl"), with_other_numbers(bank, 1_000_000))
+building, building_megabytes = command("booststep", "bank", "search", "million.jsonl", "area")
+_, megabytes = command("python", __file__, "million.jsonl")
+print(f"{Path('said.txt').read_text()}; {megabytes:.0f} MB")
+print(f"Building its indexes took {building:.0f} s and {building_megabytes:.0f} MB")

@@ -1,4 +1,4 @@
-"""What the start-up hook adds to a Python process that never imports a harness."""
+"""What the start-up hook adds to a Python process that never imports a harness, and --help."""
 
 import statistics
 import subprocess
@@ -7,6 +7,8 @@ import tempfile
 import time
 import venv
 from pathlib import Path
+
+from measuring import command
 
 CHECKOUT = Path(__file__).parents[2]
 PAIRS = 500
@@ -26,3 +28,5 @@ with tempfile.TemporaryDirectory() as folder:
     subprocess.run([*pip, "install", "--no-deps", CHECKOUT], check=True)
     extra = [seconds_to_start(hooked) - seconds_to_start(bare) for _ in range(PAIRS)]
 print(f"Python start-up: {statistics.median(extra) * 1000:+.2f} ms with the hook")
+helping = [command("booststep", "--help")[0] for _ in range(20)]
+print(f"booststep --help: {statistics.median(helping):.2f} s")
