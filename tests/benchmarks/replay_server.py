@@ -92,7 +92,14 @@ class Replay:
         self._reset()
 
     async def counts(self, _request):
-        counts = {**self._counts, "span": self._last - self._first}
+        first, full = min(self._used, default=(0, 0))[0], self._last_full
+        busy = sum(min(end, full) - start for start, end in self._used if start < full)
+        counts = {
+            **self._counts,
+            "span": max((end for _, end in self._used), default=0) - first,
+            "until_last_full": full - first,
+            "slot_seconds_until_then": busy,
+        }
         self._reset()
         return web.json_response(counts)
 
@@ -110,9 +117,11 @@ class Replay:
     async def _in_a_slot(self, prompt, text, write):
         """Each of a call's samples takes one."""
         async with self._slots:
-            self._first = self._first or time.perf_counter()
+            started = time.perf_counter()
+            if self._slots.locked():
+                self._last_full = started
             response, written = await write(text)
-            self._last = time.perf_counter()
+            self._used.append((started, time.perf_counter()))
         self._cache(prompt + text[: written * TOKEN])
         seconds = self._seconds_a_call + written * self._seconds_a_token
         self._counts.update(samples=1, output=written, slot_seconds=seconds)
@@ -124,7 +133,7 @@ class Replay:
 
     def _reset(self):
         self._counts, self._drawn, self._blocks = Counter(), Counter(), set()
-        self._first = self._last = 0
+        self._used, self._last_full = [], 0
 
     def _reply(self, asked):
         if asked.is_critic:
