@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.limits import IMAGE_BYTES
 from booststep_harness.storage.files import replacing
 
-MOST_BYTES = 20_000_000  # What OpenAI takes.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
 
 
@@ -23,8 +23,8 @@ class Image:
     def of(cls, content: bytes, place: str) -> "Image":
         import PIL.Image
 
-        if len(content) > MOST_BYTES:
-            raise BoostStepError(f"{place}: the image is over {MOST_BYTES:,} bytes. Shrink it.")
+        if len(content) > IMAGE_BYTES:
+            raise BoostStepError(f"{place}: the image is over {IMAGE_BYTES:,} bytes. Shrink it.")
         try:
             kind = str(PIL.Image.open(io.BytesIO(content), formats=_FORMATS).format).lower()
         except (OSError, PIL.Image.DecompressionBombError):
@@ -36,7 +36,7 @@ class Image:
     def read(cls, path: Path) -> "Image":
         try:
             with path.open("rb") as file:
-                return cls.of(file.read(MOST_BYTES + 1), str(path))
+                return cls.of(file.read(IMAGE_BYTES + 1), str(path))
         except OSError as error:
             raise BoostStepError(f"Cannot read {path}: {error.strerror}. Restore it.") from None
 

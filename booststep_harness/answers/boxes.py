@@ -2,6 +2,8 @@ r"""Finds what a solution puts in \boxed{} or \fbox{}."""
 
 import re
 
+from booststep_harness.limits import ANSWER_CHARACTERS
+
 _PIECE = re.compile(
     r"""(?P<box>\\(?:boxed|fbox)\s*\{)
       | \\(?:boxed|fbox)[ ]*(?P<bare>-?\d[\d.]*(?<!\.) | [A-Za-z]\b)(?=[ .,]*(?:\$|\\[\])]))
@@ -28,7 +30,9 @@ def boxes(text: str) -> list[str]:
             start, earlier_boxes = box
             if len(found) == earlier_boxes:
                 found.append(text[start : piece.start()].strip())
-    return [content for content in found if content.lower() not in _PLACEHOLDERS]
+    found = [content for content in found if content.lower() not in _PLACEHOLDERS]
+    # An earlier box must not stand in for one that is too long to be an answer.
+    return [] if found and len(found[-1]) > ANSWER_CHARACTERS else found
 
 
 def final_answer(text: str) -> str | None:

@@ -7,16 +7,23 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.limits import ANSWER_NESTING
 
 T = TypeVar("T")
 
 TIMEOUT = 5.0
 # Run by its path: with -m, a file in the user's working folder could shadow a library.
 _WORKER = Path(__file__).with_name("symbolic_worker.py")
+
+
+def _is_too_deep(answer: str) -> bool:
+    depths = accumulate((mark in "{[(") - (mark in "}])") for mark in answer)
+    return max(depths, default=0) > ANSWER_NESTING
 
 
 class SymbolicChecker:
@@ -39,15 +46,17 @@ class SymbolicChecker:
     def equal(
         self, gold: str, answer: str, absolute: float = 0, relative: float = 0
     ) -> bool | None:
-        """None where the comparison did not end in time. Tolerances apply to plain numbers."""
+        """None where the comparison was too deep or slow. Tolerances apply to plain numbers."""
         if gold.strip() == answer.strip():
             return True
+        if _is_too_deep(answer):
+            return None
         verdict: bool | None = self._ask("equal", gold, answer, absolute, relative)
         return verdict
 
     def value(self, answer: str) -> float | None:
         """The number that it is, if it is one and that is found in time."""
-        values: list[float] | None = self._ask("values", answer)
+        values: list[float] | None = None if _is_too_deep(answer) else self._ask("values", answer)
         return values[0] if values else None
 
     def _ask(self, *question: object) -> Any:

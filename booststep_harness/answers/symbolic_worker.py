@@ -12,6 +12,7 @@ from typing import Any
 from math_verify import LatexExtractionConfig, parse, verify
 
 _TINY = 1e-3
+_MOST_MORE_BYTES = 1 << 30
 
 
 def equal(gold: str, answer: str, absolute: float = 0, relative: float = 0) -> bool:
@@ -48,6 +49,13 @@ def main(timeout: float) -> None:
     verdicts, sys.stdout = sys.stdout, sys.stderr  # Whatever a library prints is not a verdict.
     # The first comparison builds the parser, which must not count against an answer's time.
     print(json.dumps(equal(r"\frac{1}{2}", "0.5")), file=verdicts, flush=True)
+    if sys.platform == "linux":  # A huge power can fill the memory before its time is up.
+        import resource
+
+        with open("/proc/self/statm") as sizes:
+            most = int(sizes.read().split()[0]) * resource.getpagesize() + _MOST_MORE_BYTES
+        with suppress(ValueError):  # A lower limit is set already.
+            resource.setrlimit(resource.RLIMIT_AS, (most, most))
     for line in sys.stdin:
         # This watchdog needs no Python thread to run, and works after the parent is killed.
         faulthandler.dump_traceback_later(timeout, exit=True)

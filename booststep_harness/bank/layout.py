@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.limits import BANK_STEPS
 from booststep_harness.storage.files import replacing
 from booststep_harness.storage.records import PROBLEM_FIELDS, Record, read_records
 
@@ -19,8 +20,12 @@ class Entry(NamedTuple):
 
 
 def read_bank_file(path: Path) -> list[Entry]:
-    entries = [Entry(row.text(*PROBLEM_FIELDS), numbered_steps(row)) for row in read_records(path)]
-    if not any(entry.steps for entry in entries):
+    entries, steps = [], 0
+    for row in read_records(path):
+        entries.append(Entry(row.text(*PROBLEM_FIELDS), numbered_steps(row)))
+        if (steps := steps + len(entries[-1].steps)) > BANK_STEPS:
+            raise row.error(f"the bank has over {BANK_STEPS:,} steps. Use a part of it.")
+    if not steps:
         raise BoostStepError(
             f"{path} holds no steps. Each line of a bank looks like "
             '{"problem": "...", "Step 1": "...", "Step 2": "..."}. '

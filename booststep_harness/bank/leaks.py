@@ -24,7 +24,7 @@ _FORMATTING = re.compile(
     r"\\(?:text[a-z]*|math[a-z]*|mbox|left|right|displaystyle|q?quad)(?![a-z])"
     r"|\\(?:begin|end)\{[\w*]+\}"
 )
-_APPENDED_OPTIONS = re.compile(r"(?<![\w\\])\(A\).*\(B\).*\(C\).*", re.DOTALL)
+_FIRST_OPTION = re.compile(r"(?<![\w\\])\(A\)")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[-+*/^=<>!|]")
 
 
@@ -52,8 +52,14 @@ class LeakGuard:
         return list(filter(restates, np.flatnonzero(jaccard >= SIMILAR_WORDING).tolist()))
 
 
+def _without_options(problem: str) -> str:
+    first = _FIRST_OPTION.search(problem)
+    has_three = first and "(C)" in problem[first.end() :].partition("(B)")[2]
+    return problem[: first.start()] if first and has_three else problem
+
+
 def _tokens(problem: str) -> list[str]:
-    stem = _APPENDED_OPTIONS.sub("", DRAWING.sub(" ", problem)) or problem
+    stem = _without_options(DRAWING.sub(" ", problem)) or problem
     plain = _FORMATTING.sub(" ", stem).replace("dfrac", "frac").replace("tfrac", "frac")
     return _TOKEN.findall(plain.lower())
 

@@ -2,11 +2,13 @@
 
 import re
 
-DRAWING = re.compile(r"\[asy\].*?\[/asy\]", re.DOTALL)
+DRAWING = re.compile(r"\[asy\](?:(?!\[asy\]).)*?\[/asy\]", re.DOTALL)
 
+# A formula that is never closed ends the search at the next of its kind, or it would be quadratic.
 _MATHS_OR_FULL_STOP = re.compile(
-    r"""(?P<maths>\$\$.*?\$\$ | \$(?:\\.|[^$\\])*\$ | \\\[.*?\\\] | \\\(.*?\\\)
-                | \\begin\{(?P<environment>[\w*]+)\}.*?\\end\{(?P=environment)\})
+    r"""(?P<maths>\$\$.*?\$\$ | \$(?:\\.|[^$\\])*\$
+                | \\\[(?:(?!(?<!\\)\\\[).)*?\\\] | \\\((?:(?!(?<!\\)\\\().)*?\\\)
+                | \\begin\{(?P<environment>[\w*]+)\}.{0,5000}?\\end\{(?P=environment)\})
       | \\.
       | (?P<stop>[.!?][)"']*(?=\s))
       | (?P<pause>;(?=\s) | ,(?=\s+(?:so|which|thus|hence|giving|and\ (?:so|then|thus|hence))\b)

@@ -16,7 +16,7 @@ from booststep_harness.storage.records import Record, read_records
 
 # VLMEvalKit writes an instruction before each question. A strategy gives its own.
 _HINT = re.compile(r"\A(?:Hint:|Please |According to ).*?\nQuestion: ?", re.DOTALL)
-_IMAGE_MARK = re.compile(r"^(?:<image\d*> ?)+$\n?|(?:<image\d*>\s*)+\Z", re.MULTILINE)
+_IMAGE_MARK = re.compile(r"^(?:<image\d*> ?)+$\n?|(?:<image\d*>\s*){1,99}\Z", re.MULTILINE)
 _LONGEST_INDEX = 64  # In VLMEvalKit's files, a short image cell is the index of another row.
 
 

@@ -12,7 +12,7 @@ ANSWER_LABEL = "Answer:"
 # About one token of a usual vocabulary. A real tokenizer would tie a kit to one model.
 _TOKEN = re.compile(r"[^\W\d_]{1,7}|\d{1,3}|[^\w\s]{1,2}|_")
 _ANSWER = re.compile(
-    r"(?:^[#*\s]*(?i:(?:final )?answer)|\**\b(?:Final )?Answer)\**:\**\s*(?P<answer>.*)",
+    r"(?:^[#* ]{0,9}(?i:(?:final )?answer)|\*{0,3}\b(?:Final )?Answer)\**:\**\s*(?P<answer>.*)",
     re.MULTILINE,
 )
 _REASONING_LABEL = re.compile(r"^[#* ]*Reasoning\**:\**\s*", re.MULTILINE)

@@ -9,6 +9,12 @@ from booststep_harness.settings import Settings
 
 OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_JUDGE = "gpt-4o-mini"
+# Local servers take keys such as "none" or "EMPTY", which a solution may use as words.
+SHORTEST_SECRET = 12
+_KEY_VARIABLES = (
+    *("OPENAI_API_KEY", "BOOSTSTEP_API_KEY"),
+    *("BOOSTSTEP_JUDGE_API_KEY", "BOOSTSTEP_CRITIC_API_KEY"),
+)
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,12 @@ def _resolve(url: str | None, url_setting: str, key_variable: str, model_setting
     key = os.environ.get(key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise BoostStepError(f"{key_variable} holds a character that no key has. Set it again.")
+    secrets = (os.environ.get(name, "").strip() for name in _KEY_VARIABLES)
+    if any(len(secret) >= SHORTEST_SECRET and secret in url for secret in secrets):
+        raise BoostStepError(
+            f"{url_setting} holds a key, which would be written into the results. "
+            "Give a URL without it."
+        )
     return Endpoint(url, key or None, url_setting, key_variable, model_setting)
 
 
@@ -113,7 +125,7 @@ def _checked(url: str, setting: str) -> str:
     if "@" in url or "?" in url:
         raise BoostStepError(
             f"{setting} holds a login or a query, which would be written into the results. "
-            "Give the plain URL, and put the key in the environment."
+            "Give the plain URL, and put the key in the environment. Azure's ends in /openai/v1."
         )
     try:
         parts = urlsplit(url)
@@ -122,6 +134,6 @@ def _checked(url: str, setting: str) -> str:
         valid = False
     if not valid:
         raise BoostStepError(
-            f"{setting}={url} is not a server's URL. It looks like http://localhost:8000/v1"
+            f"{setting} is not a server's URL. One looks like http://localhost:8000/v1"
         )
     return url

@@ -9,7 +9,7 @@ import openai
 
 from booststep_harness.console import say
 from booststep_harness.errors import suggest
-from booststep_harness.models import openai_errors
+from booststep_harness.models import ollama, openai_errors
 from booststep_harness.models.chat import (
     EndpointUnusable,
     Message,
@@ -21,9 +21,9 @@ from booststep_harness.models.chat import (
     Watch,
     without_system_role,
 )
-from booststep_harness.models.endpoints import Endpoint
+from booststep_harness.models.endpoints import SHORTEST_SECRET, Endpoint
 from booststep_harness.models.openai_replies import Choice, Completion
-from booststep_harness.models.openai_streams import read_stream
+from booststep_harness.models.openai_streams import RefusedInTheStream, Stream, read_reply
 from booststep_harness.models.thinking import (
     CLOSE,
     OPEN,
@@ -34,7 +34,6 @@ from booststep_harness.models.thinking import (
 from booststep_harness.models.token_estimates import TokenEstimates
 from booststep_harness.storage.text import encodable
 
-_PATH = "/chat/completions"
 _CONNECT_TIMEOUT = 10
 _MOST_MODELS_LISTED = 10
 _INSTEAD_OF = {
@@ -46,8 +45,6 @@ _INSTEAD_OF = {
     "system": "the instructions open the first turn",
 }
 _INSTEAD_OF_N = "each sample is a call of its own"
-# Local servers take keys such as "none" or "EMPTY", which a solution may use as words.
-_SHORTEST_SECRET = 12
 
 
 class OpenAIBackend:
@@ -69,6 +66,7 @@ class OpenAIBackend:
         self._thinks = False
         self._prompt_opens_thinking = False
         self._refused: set[str] = set()
+        self._context: int | None = None
         self._estimates = TokenEstimates()
 
     @property
@@ -93,6 +91,11 @@ class OpenAIBackend:
             completion = await self._post(body, request.watch)
         except ValueError:
             raise self._try_again("its reply is not a whole chat completion") from None
+        except RefusedInTheStream:
+            if request.watch is None:
+                raise self._try_again("it sent an error in place of a reply") from None
+            # Without a stream, the refusal has a status to go by.
+            return await self._send(replace(request, watch=None), use_stop, limit_tokens)
         except openai.APIStatusError as error:
             sent = {*body, body["messages"][0]["role"]}
             refusable = [name for name in _INSTEAD_OF if name in sent]
@@ -104,6 +107,8 @@ class OpenAIBackend:
                 if limit_tokens:
                     return await self._send(request, use_stop, limit_tokens=False)
                 return Reply("", "overflow", Tokens(), request.model)
+            if openai_errors.filters_the_prompt(error):
+                return Reply("", "filtered", Tokens(), request.model)
             if "n" in body and openai_errors.may_refuse_n(error):
                 reply = await self._send(replace(request, n=1), use_stop, limit_tokens)
                 self._stop_sending("n", _INSTEAD_OF_N, request.model)
@@ -115,6 +120,10 @@ class OpenAIBackend:
                 raise Overloaded(f"no reply within timeout={self._timeout:g} seconds") from None
             raise self._try_again(f"the connection failed ({error.__cause__ or error})") from None
         reply = await self._read(completion, request.model, body.get("n", 1))
+        if completion.system_fingerprint == ollama.FINGERPRINT:
+            self._context = self._context or await ollama.context_of(self._client, request.model)
+            if self._context and self._estimates.for_reply(request, reply).input > self._context:
+                return Reply("", "overflow", reply.tokens, reply.served_model)
         self._estimates.learn(request, reply)
         if reply.tokens is None and "stream" in body:
             tokens = self._estimates.for_reply(request, reply)
@@ -122,16 +131,14 @@ class OpenAIBackend:
         return reply
 
     async def _post(self, body: dict[str, Any], watch: Watch | None) -> Completion:
-        if not (watch and "stream" in body):
-            return Completion.read(await self._client.post(_PATH, body=body, cast_to=bytes))
-
         def has_seen_enough(content: str) -> bool:
-            return watch.has_seen_enough(split_thinking(content, self._prompt_opens_thinking)[1])
+            _, said = split_thinking(content, self._prompt_opens_thinking)
+            return watch is not None and watch.has_seen_enough(said)
 
         stream = await self._client.post(
-            _PATH, body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=Stream
         )
-        return await read_stream(stream, has_seen_enough)
+        return await read_reply(stream, has_seen_enough)
 
     def _body(self, request: Request, use_stop: bool, limit_tokens: bool) -> dict[str, Any]:
         messages = request.messages
@@ -160,7 +167,7 @@ class OpenAIBackend:
             say(f"{model} refuses '{parameter}', so {instead}. Results record this.")
 
     async def _read(self, completion: Completion, model: str, n: int) -> Reply:
-        served_model = completion.model or model
+        served_model = self._storable(completion.model or model)
         if not self._has_worked:
             await self._refuse_substitute(model, served_model)
         self._has_worked = True
@@ -183,7 +190,7 @@ class OpenAIBackend:
 
     def _storable(self, text: str) -> str:
         key = self._endpoint.key or ""
-        return encodable(text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text)
+        return encodable(text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text)
 
     async def _refuse_substitute(self, model: str, served_model: str) -> None:
         """A server of one model, such as llama.cpp, answers to any name."""
@@ -211,7 +218,7 @@ class OpenAIBackend:
     async def _listed_models(self) -> list[str]:
         try:
             page = await self._client.models.list(timeout=_CONNECT_TIMEOUT)
-            return [model.id for model in page.data]
+            return [self._storable(model.id) for model in page.data]
         except (openai.APIError, AttributeError, TypeError, ValueError):
             return []  # Listing models is optional, and servers answer it with all kinds of things.
 

@@ -12,7 +12,9 @@ from booststep_harness.storage.text import one_line
 
 _LONGEST_QUOTE = 300
 _CONTEXT_OVERFLOW = re.compile(
-    r"context[ _](?:length|size|window)|maximum model length|(?:prompt|input) is too long", re.I
+    r"context[ _](?:length|size|window)|maximum (?:model|allowed) length|max_model_len"
+    r"|(?:prompt|input) is too long|max_(?:completion_)?tokens'? is too large",
+    re.I,
 )
 _UNSUPPORTED = re.compile(r"unsupported|not support|not allowed|not permitted", re.I)
 _UNKNOWN_MODEL = re.compile(r"model.*(?:not found|not exist|not a valid)|invalid model", re.I)
@@ -23,6 +25,11 @@ _INVALID_REQUEST = (400, 422)
 
 def overflows_context(error: openai.APIStatusError) -> bool:
     return error.status_code != 429 and bool(_CONTEXT_OVERFLOW.search(error.message))
+
+
+def filters_the_prompt(error: openai.APIStatusError) -> bool:
+    """It would do so again, so it is that problem's outcome, as a filtered reply is."""
+    return error.status_code == 400 and error.code in _ABOUT_ONE_PROMPT
 
 
 def refused_parameter(error: openai.APIStatusError, candidates: list[str]) -> str | None:
@@ -60,7 +67,7 @@ def explain(error: openai.APIStatusError, endpoint: Endpoint, has_worked: bool) 
         return RateLimited(said, _retry_after(error))
     if status in (408, 409) or status >= 500:
         return TryAgain(said)
-    if has_worked or error.code in _ABOUT_ONE_PROMPT:
+    if has_worked:
         return CallFailed(said)
     return EndpointUnusable(f"{said}\nChange the option that it names.")
 

@@ -4,6 +4,7 @@ import json
 
 from pydantic import BaseModel, Field
 
+from booststep_harness.models import ollama
 from booststep_harness.models.chat import Finish, Tokens
 
 CANCELLED = "cancelled by us"
@@ -11,6 +12,7 @@ CANCELLED = "cancelled by us"
 _FINISH: dict[str | None, Finish] = {
     "length": "length",
     "model_length": "length",
+    "repetition": "length",  # vLLM has ended a loop.
     "content_filter": "filtered",
     CANCELLED: "cancelled",
 }
@@ -63,18 +65,26 @@ class Completion(BaseModel):
     choices: list[Choice] = Field(min_length=1)
     usage: _Usage | None = None
     model: str | None = None
+    system_fingerprint: str | None = None
     timings: object = None  # Only llama.cpp sends these.
 
     @classmethod
-    def read(cls, body: bytes) -> "Completion":
-        return cls.of(json.loads(body))
+    def read(cls, body: bytes | bytearray) -> "Completion":
+        try:
+            return cls.of(json.loads(body))
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
 
     @classmethod
     def of(cls, body: object) -> "Completion":
         """Raises ValueError for a body that says nothing about what the model would answer."""
         completion = cls.model_validate(body)
         whole = [choice for choice in completion.choices if choice.is_whole]
-        if not whole:
+        # Ollama gives no reason where its model has died in the middle of a reply.
+        has_died = completion.system_fingerprint == ollama.FINGERPRINT and not any(
+            choice.finish_reason for choice in whole
+        )
+        if has_died or not whole:
             raise ValueError("the server gave up on the reply")
         return completion.model_copy(update={"choices": whole})
 

@@ -10,6 +10,7 @@ from booststep_harness.answers.judge import Judge
 from booststep_harness.console import say
 from booststep_harness.datasets import Question
 from booststep_harness.errors import BoostStepError
+from booststep_harness.limits import QUESTION_CHARACTERS
 from booststep_harness.models.connections import (
     Connection,
     check_solver,
@@ -96,6 +97,12 @@ class Run:
 
     def evaluate(self, questions: Sequence[Question]) -> list[Result]:
         """A result for every question, or an error once all that can be finished is."""
+        for question in questions:
+            if len(question.problem.statement) > QUESTION_CHARACTERS:
+                raise BoostStepError(
+                    f"Question {question.id} of {question.task} has over {QUESTION_CHARACTERS:,} "
+                    "characters. Shorten it or leave it out."
+                )
         results = self._space.finish_all(map(self._evaluate, questions), otherwise="No score")
         self._results += results
         return results

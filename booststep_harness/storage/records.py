@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.limits import FILE_BYTES
 from booststep_harness.storage.text import encodable
 
 PROBLEM_FIELDS = ("problem", "question")
@@ -44,7 +45,7 @@ class Record:
         """A list of strings. A table's cell spells one in JSON."""
         values = self._required(names)
         if isinstance(values, str):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 values = _loads(values)
         if not isinstance(values, list):
             raise self.error(f"""'{names[0]}' is not a list. Write it as ["...", "..."].""")
@@ -69,7 +70,14 @@ def read_records(path: Path) -> Iterator[Record]:
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
     if kind in (".xlsx", ".xls", ".ods", ".numbers"):
         raise BoostStepError(f"{path} is a spreadsheet. Save it as CSV (UTF-8).")
+    if path.is_file():
+        _check_size(path.stat().st_size, path)
     return {".csv": _table, ".tsv": _table, ".parquet": _parquet}.get(kind, _json)(path)
+
+
+def _check_size(size: int, path: Path) -> None:
+    if size > FILE_BYTES:
+        raise BoostStepError(f"{path} holds over {FILE_BYTES:,} bytes. Use a part of it.")
 
 
 def _spelling(name: str) -> str:
@@ -78,11 +86,12 @@ def _spelling(name: str) -> str:
 
 def _lines(path: Path) -> Iterator[str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    number = 0
+    number = size = 0
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
-            for line in file:
+            while line := file.readline(FILE_BYTES + 1 - size):
                 number += 1
+                _check_size(size := size + len(line), path)
                 line.encode()  # Decoding reads ahead, so it could not name the line.
                 yield line
     except UnicodeEncodeError:
@@ -118,6 +127,10 @@ def _parse(content: str, path: Path, first_line: int) -> Any:
         raise BoostStepError(
             f"{path}, line {first_line + error.lineno - 1}, column {error.colno}: not valid JSON "
             f"({error.msg}). Write one JSON object per line, with each backslash doubled."
+        ) from None
+    except RecursionError:
+        raise BoostStepError(
+            f"{path}, line {first_line}: it is nested too deeply. Write flat records."
         ) from None
 
 

@@ -21,7 +21,7 @@ def read_prompts(file_name: str) -> Prompts:
     path = Path(file_name).expanduser()
     try:
         given = yaml.load(path.read_bytes(), yaml.BaseLoader)  # Every value stays text.
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, RecursionError, yaml.YAMLError) as error:
         raise BoostStepError(
             f"Cannot read prompts={path}: {error}\n`booststep prompts` prints a file to start from."
         ) from None
