@@ -6,6 +6,10 @@ import click
 
 from booststep_harness import __version__
 from booststep_harness.cli.bank import bank
+from booststep_harness.cli.compare import compare, estimate, reproduce
+from booststep_harness.cli.doctor import doctor
+from booststep_harness.cli.listing import list_command
+from booststep_harness.cli.report import report, show_command
 from booststep_harness.errors import BoostStepError, Interrupted
 
 
@@ -23,7 +27,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="booststep")
 def main() -> None:
-    """Tools around `lm_eval --model booststep`."""
+    """Does a prompting strategy help your model, by how much, and at what cost?"""
 
 
 @main.command()
@@ -34,4 +38,5 @@ def prompts() -> None:
     click.echo(default_prompts_file(), nl=False)
 
 
-main.add_command(bank)
+for command in (bank, compare, doctor, estimate, list_command, report, reproduce, show_command):
+    main.add_command(command)

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from booststep_harness.errors import BoostStepError
+
 model_args_option = click.option(
     "--model-args",
     "--model_args",
@@ -17,3 +19,30 @@ def parse_model_args(text: str) -> dict[str, Any]:
     from lm_eval.utils import simple_parse_args_string
 
     return dict(simple_parse_args_string(text))
+
+
+model_option = click.option("--model", help="The model that solves. Short for --model-args model=.")
+metric_option = click.option(
+    "--metric", help="Such as symbolic_acc. By default judge_acc, or else the task's main one."
+)
+baseline_option = click.option(
+    "--baseline", metavar="ARM", help="The arm to compare with. By default zero_shot, or the first."
+)
+explain_errors_flag = click.option(
+    "--explain-errors",
+    is_flag=True,
+    help="Ask the judge if each wrong solution failed in its approach or in a step: a call each.",
+)
+
+
+def options_given(model: str | None, model_args: str) -> dict[str, Any]:
+    options = parse_model_args(model_args)
+    if model and options.setdefault("model", model) != model:
+        raise BoostStepError(f"--model is {model}, but --model-args names another. Remove one.")
+    return options
+
+
+def listed(text: str, flag: str) -> list[str]:
+    if not (items := [item.strip() for item in text.split(",") if item.strip()]):
+        raise BoostStepError(f"{flag} is empty. Give one or more, separated by commas.")
+    return list(dict.fromkeys(items))

@@ -42,7 +42,8 @@ def most_tokens(request: Request) -> Tokens:
 
 
 class Budget:
-    def __init__(self, limit: float, ledger: Ledger) -> None:
+    def __init__(self, limit: float, ledger: Ledger, spent_elsewhere: float = 0.0) -> None:
+        self._spent_elsewhere = spent_elsewhere
         self._limit = limit
         self._ledger = ledger
         self._me = str(ledger.worker)
@@ -84,7 +85,8 @@ class Budget:
 
     def _try_to_reserve(self, most: float) -> bool:
         with self._ledger.accounts() as accounts:
-            spent, reserved = sum(accounts["spent"].values()), accounts["reserved"]
+            spent = self._spent_elsewhere + sum(accounts["spent"].values())
+            reserved = accounts["reserved"]
             if spent + most > self._limit:
                 raise EndpointUnusable(
                     f"max_cost={self._limit:g} stops the run: ${spent:,.4f} is spent, and the next "

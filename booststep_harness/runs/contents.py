@@ -1,5 +1,6 @@
 """Reads a run folder, whichever processes wrote it and whether or not they have finished."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,11 @@ def workers(folder: Path) -> list[int]:
 def holds_calls(folder: Path) -> bool:
     files = (worker_folder(folder, worker) / CALLS_OF["solver"] for worker in workers(folder))
     return any(file.is_file() and file.stat().st_size for file in files)
+
+
+def calls(folder: Path, role: str) -> Iterator[dict[str, Any]]:
+    for worker in workers(folder):
+        yield from whole_records(worker_folder(folder, worker) / CALLS_OF[role])
 
 
 def latest_records(folder: Path, name: str) -> dict[tuple[str, str], dict[str, Any]]:

@@ -10,7 +10,7 @@ import secrets
 import shlex
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
@@ -20,6 +20,7 @@ from filelock import FileLock, Timeout
 
 from booststep_harness.errors import BoostStepError
 from booststep_harness.models.call_store import CallStore
+from booststep_harness.models.prices import Pricing
 from booststep_harness.runs import contents
 from booststep_harness.runs.manifest import MANIFEST, changes, stored_identity, write_manifest
 from booststep_harness.storage.digest import digest
@@ -57,14 +58,15 @@ class RunFolder:
     def has_calls(self) -> bool:
         return contents.holds_calls(self.path)
 
-    def calls_of(self, role: str) -> CallStore:
+    def calls_of(self, role: str, pricing: Pricing, lenders: Iterable[Path]) -> CallStore:
         name = contents.CALLS_OF[role]
         journal = self._journal(name)
         records = {
             worker: whole_records(contents.worker_folder(self.path, worker) / name)
             for worker in contents.workers(self.path)
         }
-        return CallStore(role, journal, records, self.path / "images")
+        lent = (record for lender in lenders for record in contents.calls(lender, role))
+        return CallStore(role, journal, records, self.path / "images", pricing, lent)
 
     def per_problem_writer(self, name: str) -> Callable[[dict[str, Any]], None]:
         """Appends a problem's record, unless it is already that problem's last."""

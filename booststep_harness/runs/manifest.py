@@ -14,6 +14,11 @@ _IMPLIED = {"query": "first_try", "rank": 1, "prompts": None}
 
 
 def stored_identity(folder: Path) -> dict[str, Any] | None:
+    manifest = read_manifest(folder)
+    return manifest and manifest["identity"]
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
     path = folder / MANIFEST
     if not path.exists():
         return None
@@ -28,7 +33,7 @@ def stored_identity(folder: Path) -> dict[str, Any] | None:
         raise BoostStepError(
             f"{folder} has format version {version}. Upgrade booststep-harness to open it."
         )
-    return identity
+    return {**manifest, "identity": identity}
 
 
 def changes(stored: dict[str, Any], identity: dict[str, Any]) -> list[str]:

@@ -46,7 +46,8 @@ class Workspace:
         with ExitStack() as opened:
             self.folder = RunFolder(settings.run_dir, identity, host.shard)
             opened.callback(self.folder.close)
-            self._budget = Budget(settings.max_cost, self.folder) if settings.max_cost else None
+            limit = settings.max_cost
+            self._budget = Budget(limit, self.folder, host.spent_elsewhere) if limit else None
             if describe:
                 self.folder.mark_started(self.summary())
                 self._announce()
@@ -99,7 +100,7 @@ class Workspace:
                 f"max_cost needs the price of the {role}, {model}, which is not known. "
                 f"{remedy}, or remove max_cost."
             )
-        store = self.folder.calls_of(role)
+        store = self.folder.calls_of(role, connection.pricing, self._host.lenders.get(role, ()))
         self._callers[role] = connection.recording_in(store, self._budget, self._settings)
         self.usage[role] = self._callers[role].usage
         return self._callers[role]
@@ -114,6 +115,8 @@ class Workspace:
     def summary(self) -> dict[str, Any]:
         usage = {role: usage.summary() for role, usage in self.usage.items()}
         where = {"version": __version__, "run_dir": str(self.folder.path)}
+        if self._host.name:
+            where["graded_by"] = self._host.name
         return {**where, **(self._describe() if self._describe else {}), "usage": usage}
 
     async def _finish_all(
@@ -139,10 +142,12 @@ class Workspace:
     def _announce(self) -> None:
         say(f"{'Resuming' if self.folder.has_calls else 'Run folder:'} {self.folder.path}")
         say(f"If this run stops, nothing finished is lost. {self._how_to_resume()}")
+        if (option_for := self._host.option_for_folder) is None:
+            return
         for path in self.folder.other_unfinished_runs():
             say(
                 "An unfinished run has the same settings. To continue it instead of paying again, "
-                f"press Ctrl-C and use {self._host.option_for_folder(path)}"
+                f"press Ctrl-C and use {option_for(path)}"
             )
 
     def _how_to_resume(self) -> str:

@@ -7,6 +7,7 @@ from lm_eval.api.model import LM
 from lm_eval.utils import simple_parse_args_string
 
 from booststep_harness.console import say
+from booststep_harness.datasets import Question
 from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.lm_eval.backend import LM_EVAL_MODELS
 from booststep_harness.hosts.lm_eval.processes import Processes
@@ -19,6 +20,7 @@ from booststep_harness.hosts.lm_eval.requests import (
     response_to,
     stock_instruction,
 )
+from booststep_harness.hosts.lm_eval.scoring import Scorer
 from booststep_harness.runs import Host, check_before_running
 from booststep_harness.settings import Settings, load_settings
 
@@ -33,7 +35,10 @@ class BoostStepLM(LM):  # type: ignore[misc]
         self._options = options
         self._summary: dict[str, Any] = {}
         self._stock_instructions: dict[str, str] = {}
-        check_before_running(load_settings(options), Host(LM_EVAL_MODELS))
+        self._tasks: Mapping[str, Any] = {}
+        self.host = Host(LM_EVAL_MODELS)
+        self.settings = load_settings(options)
+        check_before_running(self.settings, self.host)
         self._processes = processes = Processes.join()
         self._rank, self._world_size, self._device = processes.rank, processes.count, "cpu"
 
@@ -58,21 +63,25 @@ class BoostStepLM(LM):  # type: ignore[misc]
 
     def preview_tasks(self, tasks: Mapping[str, Any], system_instruction: str) -> None:
         """Called before any request. lm-eval shows a model only one kind of request at a time."""
+        self._tasks = tasks
         for name, task in tasks.items():
             check_task(name, task.OUTPUT_TYPE, getattr(task, "features", None) or ())
             self._stock_instructions[name] = stock_instruction(name, task, system_instruction)
 
+    def questions_in(self, requests: list[Any]) -> list[Question]:
+        return [question_for(request, self._stock_instructions) for request in requests]
+
     def generate_until(self, requests: list[Any]) -> list[str]:
-        questions = [question_for(request, self._stock_instructions) for request in requests]
+        questions = self.questions_in(requests)
         settings = self._settings_for(requests)
         if stock := sorted({question.task for question in questions if question.gold is None}):
             say(
                 "Stock tasks are scored by their own graders. The strategy writes the prompts, so "
                 "their few-shot examples are not shown, whatever lm-eval's n-shot column says."
             )
-        judged = any(question.gold is not None for question in questions)
+        scorer = Scorer(self._tasks, questions, requests)
         distinct = list(dict.fromkeys(questions))
-        solved, self._summary = self._processes.evaluate(settings, distinct, judged)
+        solved, self._summary = self._processes.evaluate(settings, distinct, self.host, scorer)
         results = {result.question: result for result in solved}
         for name in stock:
             self._summary["tasks"][name]["stock_examples_shown"] = 0

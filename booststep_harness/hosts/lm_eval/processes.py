@@ -4,14 +4,16 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from booststep_harness.datasets import Question
 from booststep_harness.errors import BoostStepError, IncompleteRun
-from booststep_harness.hosts.lm_eval.backend import LM_EVAL_MODELS
+from booststep_harness.hosts.lm_eval.scoring import Scorer, any_is_ours
 from booststep_harness.runs import Host, Result, Run
 from booststep_harness.runs.folder import new_run_dir
+from booststep_harness.runs.scores import await_scores, write_scores
 from booststep_harness.settings import Settings
 
 T = TypeVar("T")
@@ -47,13 +49,15 @@ class Processes:
         return everyones
 
     def evaluate(
-        self, settings: Settings, questions: Sequence[Question], judged: bool
+        self, settings: Settings, questions: Sequence[Question], host: Host, scorer: Scorer
     ) -> tuple[list[Result], dict[str, Any]]:
         """This process's results, and the summary of all."""
-        host = Host(LM_EVAL_MODELS)
         if self.count > 1:
             settings, host = self._shared(settings), replace(host, shard=self.rank)
-        with Run(settings, host, judged) as run:
+        with Run(settings, host, any_is_ours(questions)) as run:
+            folder = Path(run.summary()["run_dir"])
+            if self.rank == 0:
+                await_scores(folder, (question.task for question in questions))
             results: list[Result] = []
             failure = None
             try:
@@ -66,6 +70,9 @@ class Processes:
                 raise IncompleteRun("\n".join(dict.fromkeys(failures)))
             for _, their_results, their_usage in shares[1:] if self.rank == 0 else ():
                 run.absorb(their_results, their_usage)
+            scores = self.gather([scorer.score(result) for result in results])
+            if self.rank == 0:
+                write_scores(folder, scorer.by_task(chain.from_iterable(scores), run.summary()))
             return results, run.summary()
 
     def _shared(self, settings: Settings) -> Settings:

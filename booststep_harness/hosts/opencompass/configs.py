@@ -12,7 +12,9 @@ from opencompass.utils import dataset_abbr_from_cfg, model_abbr_from_cfg
 
 from booststep_harness.hosts.opencompass.backend import OPENCOMPASS_MODELS
 from booststep_harness.runs import Host
+from booststep_harness.runs.host import variable_for_parent
 from booststep_harness.settings import Settings, load_settings
+from booststep_harness.storage.files import replacing
 
 Config = Mapping[str, Any]
 
@@ -23,13 +25,13 @@ _OPENCOMPASS_KEYS = {
 }
 
 
-def _dotted_name(kind: object) -> str:
+def dotted_name(kind: object) -> str:
     """A config's `type` is a class until the config is saved, and that class's name afterwards."""
     return f"{kind.__module__}.{kind.__name__}" if isinstance(kind, type) else str(kind)
 
 
 def is_our(class_name: str, config: object) -> bool:
-    name = _dotted_name(config.get("type") if isinstance(config, Mapping) else None)
+    name = dotted_name(config.get("type") if isinstance(config, Mapping) else None)
     return name.startswith(_PACKAGE) and name.endswith(f".{class_name}")
 
 
@@ -43,7 +45,7 @@ def nested(config: object) -> Iterator[Config]:
 def settings_in(config: Config) -> Settings:
     options = {name: value for name, value in config.items() if name not in _OPENCOMPASS_KEYS}
     if isinstance(wrapped := options.get("backend"), Mapping):
-        kind = _dotted_name(wrapped["type"])
+        kind = dotted_name(wrapped["type"])
         options |= {"backend": "opencompass", "backend_args": {**wrapped, "type": kind}}
         options.setdefault("model", wrapped.get("path", kind))
     return load_settings(options)
@@ -53,6 +55,10 @@ def run_dir_of(settings: Settings, work_dir: str, abbr: str) -> Path:
     """Inside the experiment's folder, so that every shard finds it and so does --reuse."""
     # One setting may serve several models, whose runs cannot share a folder.
     return Path(settings.run_dir or Path(work_dir, "booststep"), abbr).expanduser().absolute()
+
+
+def judge_note(work_dir: str, model_abbr: str, dataset_abbr: str) -> Path:
+    return Path(work_dir, "results", model_abbr, f"{dataset_abbr}_judge.txt")
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,13 @@ class Place:
     def abbr(self) -> str:
         return str(model_abbr_from_cfg(self.model))
 
+    def note_judge(self, name: str) -> None:
+        """With --reuse, the judge that is set need not be the one whose verdicts are kept."""
+        for abbr in map(dataset_abbr_from_cfg, self.datasets):
+            if not Path(self.work_dir, "results", self.abbr, f"{abbr}.json").exists():
+                with replacing(judge_note(self.work_dir, self.abbr, abbr)) as file:
+                    file.write(name.encode())
+
     def forget_old_verdicts(self) -> None:
         """OpenCompass keeps results by file name, even for predictions that are made again."""
         for dataset in self.datasets:
@@ -103,8 +116,9 @@ def placed(settings: Settings, place: Place | None) -> tuple[Settings, Host]:
     host = Host(
         OPENCOMPASS_MODELS,
         shard="any",
-        option_for_folder=lambda folder: f"BOOSTSTEP_RUN_DIR={folder.parent}",
+        option_for_folder=variable_for_parent,
         resume_flag=f"--reuse {Path(place.work_dir).name}",
+        name="OpenCompass",
     )
     run_dir = run_dir_of(settings, place.work_dir, place.abbr)
     return settings.model_copy(update={"run_dir": str(run_dir)}), host

@@ -49,6 +49,8 @@ class Judge(BaseAPIModel):  # type: ignore[misc]
         evaluators = (each["eval_cfg"]["evaluator"] for each in datasets)
         if name == "none" and not all("rule_evaluator" in each for each in evaluators):
             raise BoostStepError("This dataset has no grader but the judge. Set judge_model.")
+        if place:
+            place.note_judge(name)
 
     @logging_failure()
     def generate(self, inputs: Sequence[AnyPrompt], max_out_len: int | None = None) -> list[str]:

@@ -11,8 +11,10 @@ from opencompass.utils import dataset_abbr_from_cfg, model_abbr_from_cfg
 from booststep_harness.console import in_dollars, say
 from booststep_harness.hosts.opencompass.configs import Config, is_our, run_dir_of, settings_in
 from booststep_harness.hosts.opencompass.failures import FAILURE_HEADING
+from booststep_harness.hosts.opencompass.scoring import GradedRun
 from booststep_harness.runs import contents, current_identity
 from booststep_harness.runs.manifest import changes, stored_identity
+from booststep_harness.runs.scores import TaskScores, write_scores
 
 _PREFIX = "booststep: "
 _FAILED = f"{_PREFIX}{FAILURE_HEADING}"
@@ -33,7 +35,7 @@ class Summarizer(DefaultSummarizer):  # type: ignore[misc]
             if missing:
                 say("\n".join(self._causes(abbr)) or f"{abbr} has a dataset with no result.")
                 faults.append(f"{abbr} has no score for {', '.join(missing)}")
-            if is_our("BoostStep", model) and (changed := self._describe(model, abbr)):
+            if is_our("BoostStep", model) and (changed := self._describe(model, abbr, scored)):
                 say("\n".join([f"{abbr}'s predictions were made with other settings:", *changed]))
                 faults.append(f"{abbr}'s score is not for these settings, so run without --reuse")
         if faults:
@@ -43,7 +45,7 @@ class Summarizer(DefaultSummarizer):  # type: ignore[misc]
             )
             raise SystemExit(1)
 
-    def _describe(self, model: Config, abbr: str) -> list[str]:
+    def _describe(self, model: Config, abbr: str, scored: Config) -> list[str]:
         """Says what the run cost and left unanswered, and gives any settings that have changed."""
         settings = settings_in(model)
         folder = run_dir_of(settings, self.work_dir, abbr)
@@ -63,7 +65,16 @@ class Summarizer(DefaultSummarizer):  # type: ignore[misc]
             f"took {sum(usage['calls'] for usage in usages):,} calls, {dollars}.{judged}\n"
             f"Its run folder is {folder}"
         )
+        write_scores(folder, self._scores(model, folder, scored))
         return changes(stored, current_identity(settings))
+
+    def _scores(self, model: Config, folder: Path, scored: Config) -> list[TaskScores]:
+        graded = GradedRun(self.work_dir, model, folder)
+        return [
+            graded.scores_of(dataset) if name in scored else TaskScores(task=name)
+            for dataset in self.dataset_cfgs
+            for name in [dataset_abbr_from_cfg(dataset)]
+        ]
 
     def _causes(self, abbr: str) -> Iterator[str]:
         """Tasks run in other processes, whose errors reach only their logs."""

@@ -1,7 +1,6 @@
 """One model on one dataset: we solve it all first, and VLMEvalKit then collects the answers."""
 
 import os
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,15 +14,15 @@ from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.vlmeval.backend import VLMEVAL_MODELS
 from booststep_harness.hosts.vlmeval.failures import RESUME, ending_on_failure
 from booststep_harness.hosts.vlmeval.model import BoostStep
+from booststep_harness.hosts.vlmeval.scoring import run_behind
 from booststep_harness.hosts.vlmeval.verdicts import forget_stale
 from booststep_harness.runs import Host
 from booststep_harness.runs.folder import new_run_dir
+from booststep_harness.runs.host import variable_for_parent
 from booststep_harness.storage.files import replacing
 
 _HOST = Host(
-    VLMEVAL_MODELS,
-    option_for_folder=lambda folder: f"BOOSTSTEP_RUN_DIR={shlex.quote(str(folder.parent))}",
-    resume_flag=RESUME,
+    VLMEVAL_MODELS, option_for_folder=variable_for_parent, resume_flag=RESUME, name="VLMEvalKit"
 )
 
 
@@ -50,7 +49,7 @@ class Job:
             self._check_judge()
             self.dataset.data = self.dataset.data.iloc[: limit or None]
             predictions, summary = model.answer_dataset(self.dataset, self._run_dir(model), _HOST)
-        forget_stale(sheet, predictions, (self.judge or {}).get("model", ""))
+        forget_stale(sheet, predictions, (self.judge or {}).get("model", ""), run_behind(summary))
         Path(self.work_dir, f"01_{name}.pkl").unlink(missing_ok=True)  # A stopped run's answers.
         say(_describe(summary))
         return model

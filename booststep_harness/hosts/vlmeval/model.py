@@ -20,6 +20,7 @@ from booststep_harness.hosts.vlmeval.predictions import for_mathverse, for_mathv
 from booststep_harness.images import Image
 from booststep_harness.problem import Problem
 from booststep_harness.runs import Host, Run, check_before_running
+from booststep_harness.runs.scores import TaskScores, update_scores
 from booststep_harness.settings import load_settings
 from booststep_harness.storage.digest import digest
 from booststep_harness.storage.records import Record
@@ -27,6 +28,7 @@ from booststep_harness.storage.records import Record
 _HAND_OVER = {"MathVision": for_mathvision, "MathVerse": for_mathverse}
 # The same problems as our tasks of these names, so runs in different hosts can be paired.
 _OUR_TASK = {"MathVision_MINI": "mathvision", "MathVerse_MINI_Vision_Dominant": "mathverse"}
+_NOT_GRADED = "VLMEvalKit has not graded all of it. Run the same command with --reuse."
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class BoostStep(BaseAPI):  # type: ignore[misc]
         questions = [_question(dataset, row) for _, row in dataset.data.iterrows()]
         settings = self.settings.model_copy(update={"run_dir": str(run_dir)})
         with Run(settings, host, judged=False) as run, closing(SymbolicChecker()) as checker:
+            folder = Path(run.summary()["run_dir"])
+            update_scores(folder, TaskScores(task=questions[0].task, fault=_NOT_GRADED))
             results = run.evaluate(questions)
             predictions = {r.question.id: _HAND_OVER[families[0]](r, checker) for r in results}
             self._predictions |= {(name, index): text for index, text in predictions.items()}

@@ -72,11 +72,13 @@ def _watch_grading(dataset_class: Any) -> None:
         sheet = Path(eval_file)
         if not (sheet.name.startswith(_NAME) or record_of(sheet).exists()):
             return stock_evaluate(self, eval_file, **judge)
-        from booststep_harness.hosts.vlmeval import failures, verdicts
+        from booststep_harness.hosts.vlmeval import failures, scoring, verdicts
 
         with failures.ending_on_failure(sheet.stem, in_runner="args" in sys._getframe(1).f_locals):
             score = stock_evaluate(self, eval_file, **judge)
             verdicts.refuse_failed(sheet, judge.get("model", ""))
+            if not judge.get("use_verifier"):
+                scoring.record_scores(sheet, dataset_class.__name__, judge.get("model", ""), score)
         return score
 
     bind: Any = classmethod

@@ -14,7 +14,7 @@ from booststep_harness.storage.files import replacing
 _JUDGE_GAVE_UP = "retries failed"
 
 
-def forget_stale(sheet: Path, predictions: dict[str, str], judge: str) -> None:
+def forget_stale(sheet: Path, predictions: dict[str, str], judge: str, run: object) -> None:
     """Verdicts that were paid for stay, if the answers that they are about have not changed."""
     record = record_of(sheet)
     before = json.loads(record.read_bytes()) if record.exists() else {}
@@ -24,7 +24,8 @@ def forget_stale(sheet: Path, predictions: dict[str, str], judge: str) -> None:
             file.unlink()
         sheet.unlink(missing_ok=True)
     with replacing(record) as written:
-        written.write(json.dumps({"predictions": predictions, "judges": sorted(judges)}).encode())
+        handed_over = {"predictions": predictions, "judges": sorted(judges), "run": run}
+        written.write(json.dumps(handed_over).encode())
 
 
 def refuse_failed(sheet: Path, judge: str) -> None:

@@ -1,0 +1,1 @@
+"""From finished run folders to statistics, tables and the page. See docs/comparing.md."""

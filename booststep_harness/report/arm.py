@@ -1,0 +1,99 @@
+"""What is compared: one strategy with its options, and its graded attempts at each problem."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from booststep_harness.problem import Problem
+from booststep_harness.runs.spend import Spend
+from booststep_harness.storage.digest import digest
+
+Record = Mapping[str, Any]
+
+_SOLVER = ("model", "backend", "dtype", "backend_args", "base_url", "max_tokens", "prompts")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    trace: Record
+    verdict: Record  # Ours, which has the answer and the outcome.
+    right: Mapping[str, bool]  # The host's, by metric.
+    gold: str | None
+    folder: Path
+    charged: tuple[Record, ...]  # The traces whose calls it took: its own, or all of a vote's.
+
+    @property
+    def is_private(self) -> bool:
+        """Then its replies are private too, since they may quote the question."""
+        return self.trace["problem"] is None
+
+    @property
+    def statement(self) -> str:
+        given = self.trace["problem"] or {"text": ""}
+        options, form = tuple(given.get("options", ())), given.get("answer_form", "")
+        return Problem(given["text"], options=options, answer_form=form).statement
+
+    @property
+    def images(self) -> list[Path]:
+        names = (self.trace["problem"] or {}).get("images", ())
+        return [self.folder / "images" / Path(name).name for name in names]
+
+    @property
+    def shown_answer(self) -> str | None:
+        answer: str | None = self.verdict.get("choice" if self.is_private else "answer")
+        return answer
+
+    @cached_property
+    def problem_checksum(self) -> str:
+        text = self.trace["id"].partition("#")[0] if self.is_private else self.statement
+        return digest([text, self.gold, [image.name for image in self.images]])
+
+    def second_opinion(self, metric: str) -> bool | None:
+        """Math-Verify's verdict, or the judge's where Math-Verify's is the score."""
+        other = (
+            self.right.get("judge_acc") if metric == "symbolic_acc" else self.verdict["symbolic"]
+        )
+        return other if isinstance(other, bool) else None
+
+    def is_disputed(self, metric: str) -> bool:
+        return self.second_opinion(metric) is (not self.right[metric])
+
+
+@dataclass(frozen=True)
+class TaskRun:
+    graders: Mapping[str, str]
+    problems: Mapping[str, list[Attempt]]  # By id, an attempt for each seed or repeat.
+
+    @property
+    def attempts(self) -> Iterator[Attempt]:
+        return (attempt for attempts in self.problems.values() for attempt in attempts)
+
+    @property
+    def repeats(self) -> int:
+        return len(next(iter(self.problems.values())))
+
+    @cached_property
+    def spend(self) -> Spend:
+        return Spend.of((t for attempt in self.attempts for t in attempt.charged), self.repeats)
+
+    def hits(self, metric: str) -> dict[str, int]:
+        return {id: sum(a.right[metric] for a in each) for id, each in self.problems.items()}
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    identity: Record
+    settings: Record
+    tasks: Mapping[str, TaskRun]
+    folders: tuple[Path, ...]
+    seconds: float | None  # With a call in flight, for one pass over its tasks.
+
+    @property
+    def strategy(self) -> str:
+        return str(self.identity["strategy"])
+
+    def has_the_solver_of(self, other: "Arm") -> bool:
+        return all(self.settings.get(name) == other.settings.get(name) for name in _SOLVER)

@@ -1,0 +1,123 @@
+"""Turns the folders that a user names into named arms."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from booststep_harness.errors import BoostStepError
+from booststep_harness.report.arm import Arm
+from booststep_harness.report.pairing import joined
+from booststep_harness.report.reading import read_run, read_votes
+from booststep_harness.runs.comparison_folder import COMPARISON, read_plan
+from booststep_harness.runs.grid import arm_name
+from booststep_harness.runs.manifest import MANIFEST, read_manifest
+
+
+@dataclass
+class Found:
+    arms: list[Arm] = field(default_factory=list)
+    votes: list[tuple[int, Arm]] = field(default_factory=list)  # Self-consistency, by its size.
+    baseline: str | None = None
+
+
+def find_arms(places: Sequence[str]) -> Found:
+    """Each place is a folder or NAME=FOLDER. Runs of one name are repetitions of one arm."""
+    found = Found()
+    groups: list[tuple[str | None, list[Arm]]] = []
+    seen: set[Path] = set()
+    for place in places:
+        name, folders = _split(place)
+        for folder in folders:
+            if folder in seen:
+                raise BoostStepError(f"{folder} is named twice. Give each run once.")
+            seen.add(folder)
+            if (folder / COMPARISON).exists():
+                groups += _comparison(folder, name, found)
+                continue
+            run = read_run(folder)
+            group = next((g for n, g in groups if n == name and (name or _extends(g, run))), None)
+            if group is None:
+                groups.append((name, [run]))
+            else:
+                group.append(run)
+    arms = [joined(runs) for _, runs in groups]
+    names = [name or _descriptive(arm, arms) for (name, _), arm in zip(groups, arms, strict=True)]
+    taken = Counter(names)
+    for number, (name, arm) in enumerate(zip(names, arms, strict=True), 1):
+        found.arms.append(replace(arm, name=name if taken[name] == 1 else f"{name} ({number})"))
+    return found
+
+
+def _split(place: str) -> tuple[str | None, list[Path]]:
+    name, _, rest = place.partition("=")
+    is_named = name and rest and not Path(place).expanduser().exists() and "/" not in name
+    path = Path(rest if is_named else place).expanduser().resolve()
+    if not path.exists():
+        raise BoostStepError(f"There is no {path}. Name a run's folder or a comparison's.")
+    if not (folders := list(dict.fromkeys(_folders_in(path)))):
+        raise BoostStepError(
+            f"{path} holds no run. Name the folder that a run printed when it started, one above "
+            "it, or a results file of lm-eval."
+        )
+    return name if is_named else None, folders
+
+
+def _folders_in(path: Path) -> Iterator[Path]:
+    if path.is_file():
+        if path.match("results_*.json"):
+            ours = json.loads(path.read_bytes()).get("config", {}).get("booststep")
+            yield from [Path(ours["run_dir"]).resolve()] if ours else ()
+    elif (path / COMPARISON).exists():
+        yield path
+    elif (path / MANIFEST).exists():
+        # Building a bank, or analysing errors, has a folder of calls but scores nothing.
+        yield from [path] if "tasks" in (read_manifest(path) or {}) else ()
+    elif notes := sorted(path.glob("*.latest")):
+        # VLMEvalKit's earlier runs lie beside the ones whose scores it shows.
+        yield from (note.with_name(note.read_text(encoding="utf-8")) for note in notes)
+    else:
+        for child in sorted(path.glob("[!.]*")):
+            yield from () if child.is_symlink() else _folders_in(child)
+
+
+def _comparison(folder: Path, prefix: str | None, found: Found) -> list[tuple[str, list[Arm]]]:
+    plan = read_plan(folder)
+    if not (plan and plan.finished):
+        raise BoostStepError(
+            f"The comparison in {folder} has not finished, so it has no scores. "
+            "Run `booststep compare` or `booststep reproduce` again with the same --output."
+        )
+    for runs in plan.votes:
+        seeds = [read_votes(folder / run) for run in runs]
+        for size in filter(None, seeds[0]):
+            # Seeds may reach a rival's spend at different sizes.
+            own = [seed[size] for seed in seeds if size in seed]
+            tasks = [t for t in own[0].tasks if sum(t in arm.tasks for arm in own) == len(seeds)]
+            kept = [replace(arm, tasks={task: arm.tasks[task] for task in tasks}) for arm in own]
+            found.votes.append((size, joined(kept)))
+
+    def named(name: str) -> str:
+        return f"{prefix} {name}" if prefix else name
+
+    found.baseline = found.baseline or (plan.baseline and named(plan.baseline))
+    return [(named(name), [read_run(folder / r) for r in runs]) for name, runs in plan.arms.items()]
+
+
+def _extends(runs: Sequence[Arm], run: Arm) -> bool:
+    """The same settings on other tasks. On the same tasks it might be another checkpoint."""
+    return all(
+        each.identity == run.identity and each.tasks.keys().isdisjoint(run.tasks) for each in runs
+    )
+
+
+def _descriptive(arm: Arm, arms: Sequence[Arm]) -> str:
+    """The strategy, and the options in which it differs from its like."""
+
+    def differs(option: str) -> bool:
+        like = [each for each in arms if option == "model" or each.strategy == arm.strategy]
+        return any(e.identity.get(option, value) != value for e in like for value in [own[option]])
+
+    own = arm.identity
+    return arm_name(arm.strategy, {name: arm.settings.get(name) for name in filter(differs, own)})

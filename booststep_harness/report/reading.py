@@ -1,0 +1,116 @@
+"""Reads a run folder as an arm, and refuses one that has no score."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from booststep_harness.errors import BoostStepError
+from booststep_harness.models.call_store import span_of
+from booststep_harness.models.usage import seconds_covered
+from booststep_harness.report.arm import Arm, Attempt, Record, TaskRun
+from booststep_harness.runs import contents
+from booststep_harness.runs.manifest import read_manifest
+from booststep_harness.runs.scores import (
+    Score,
+    TaskScores,
+    checksum_of,
+    our_graders,
+    read_scores,
+    sample_id,
+)
+
+Records = Mapping[tuple[str, str], Record]
+
+_AGAIN = "Run the same command again in this folder, which pays for no answer twice"
+
+
+def read_run(folder: Path) -> Arm:
+    (arm,) = read_votes(folder).values()
+    return arm
+
+
+def read_votes(folder: Path) -> dict[int | None, Arm]:
+    """An arm for each size of vote that the folder holds. A plain run has only the size None."""
+    if (manifest := read_manifest(folder)) is None:
+        raise BoostStepError(f"{folder} is not a run folder. Restore it, or run it again.")
+    traces = contents.latest_records(folder, "traces")
+    verdicts = contents.latest_records(folder, "verdicts")
+    sizes: dict[int | None, dict[str, TaskRun]] = {}
+    for task in read_scores(folder) or _own_scores(folder, manifest, traces, verdicts):
+        if task.scores is None:
+            raise BoostStepError(f"{folder} has no score for {task.task}. {task.fault}")
+        problems: dict[str, list[Attempt]] = {}
+        for score in sorted(task.scores, key=lambda score: score.repeat):
+            problems.setdefault(score.id, []).append(_attempt(score, traces, verdicts, folder))
+        sizes.setdefault(task.samples, {})[task.task] = TaskRun(task.graders, problems)
+    identity, settings = manifest["identity"], manifest.get("settings", {})
+    return {
+        size: Arm(
+            identity["strategy"],
+            identity,
+            settings,
+            tasks,
+            (folder,),
+            None if size else _seconds(folder, tasks, len(traces)),
+        )
+        for size, tasks in sizes.items()
+    }
+
+
+def _attempt(score: Score, traces: Records, verdicts: Records, folder: Path) -> Attempt:
+    trace, verdict = traces.get(score.trace), verdicts.get(score.trace)
+    if not (trace and verdict and checksum_of(trace["solution"]["text"]) == score.solution):
+        raise BoostStepError(
+            f"In {folder}, the solution to {score.id} is not the one that was graded. {_AGAIN}."
+        )
+    samples = (traces[score.trace[0], sample_id(score.id, n)] for n in range(score.drawn or 0))
+    gold = verdict["gold"] or score.gold
+    return Attempt(trace, verdict, score.right, gold, folder, tuple(samples) or (trace,))
+
+
+def _seconds(folder: Path, tasks: Mapping[str, TaskRun], traces: int) -> float | None:
+    """A call does not say which problem it was for, so this needs a folder with no others."""
+    scored = {id(attempt.trace) for task in tasks.values() for attempt in task.attempts}
+    if len(scored) < traces or any(task.repeats > 1 for task in tasks.values()):
+        return None
+    calls = (call for role in ("solver", "critic") for call in contents.calls(folder, role))
+    return seconds_covered(map(span_of, calls))
+
+
+def _own_scores(
+    folder: Path, manifest: Record, traces: Records, verdicts: Records
+) -> list[TaskScores]:
+    """For a folder with no scores.json: an older one, or one that a program filled through Run."""
+    if host := manifest.get("graded_by") or _host_around(folder):
+        summarizer = ", with our summarizer in its config" * (host == "OpenCompass")
+        raise BoostStepError(
+            f"{folder} does not hold {host}'s verdicts. Run the same command with --reuse"
+            f"{summarizer}, which pays for no answer twice."
+        )
+    if not (manifest.get("finished") and manifest.get("tasks")):
+        raise BoostStepError(f"{folder} has no score: the run did not finish. {_AGAIN}.")
+    graders = our_graders(manifest["settings"]["judge_model"])
+    tasks = []
+    for task, facts in manifest["tasks"].items():
+        own = {key: verdict for key, verdict in verdicts.items() if key[0] == task}
+        if len(own) != facts["problems"] or any(v["symbolic"] is None for v in own.values()):
+            raise BoostStepError(
+                f"{folder} does not say which answers to {task} were scored as right. {_AGAIN}."
+            )
+        scores = [
+            Score(
+                id=key[1],
+                trace=key,
+                solution=checksum_of(traces[key]["solution"]["text"]),
+                right={metric: verdict[metric.removesuffix("_acc")] for metric in graders},
+            )
+            for key, verdict in sorted(own.items())
+        ]
+        tasks.append(TaskScores(task=task, graders=graders, scores=scores))
+    return tasks
+
+
+def _host_around(folder: Path) -> str | None:
+    """Older manifests do not name their host."""
+    if folder.parent.name == "booststep" and (folder.parent.parent / "predictions").is_dir():
+        return "OpenCompass"
+    return "VLMEvalKit" if any(folder.parent.glob("*.latest")) else None

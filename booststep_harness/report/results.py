@@ -1,0 +1,71 @@
+"""Every figure of a report. report.json is these classes, field for field."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from booststep_harness import __version__
+from booststep_harness.report.diagnostics import Diagnostics
+from booststep_harness.report.statistics import Estimate
+from booststep_harness.runs.spend import Spend, Unit
+
+ALL_TASKS = "all tasks"
+
+
+@dataclass(frozen=True)
+class Contrast:
+    baseline: str
+    gain: Estimate
+    fixed: int
+    broken: int
+    p_value: float
+    corrected_p_value: float
+    verdict: Literal["better", "worse", "inconclusive"]
+    problems_to_decide: int | None
+
+
+@dataclass(frozen=True)
+class SameSpend:
+    samples: list[int]  # The size of the vote. Over all tasks, each size that is used.
+    spend_ratio: float  # The vote's spend over the arm's.
+    unit: Unit
+    accuracy: Estimate
+    gain: Estimate  # The arm's, over the vote.
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    arm: str
+    accuracy: Estimate
+    contrast: Contrast | None
+    unanswered: float
+    truncated: float
+    spend: Spend
+    same_spend: SameSpend | None
+    diagnostics: Diagnostics
+    errors: dict[str, int] | None  # Wrong attempts by their kind, with --explain-errors.
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    task: str
+    metric: str
+    grader: str
+    problems: int
+    repeats: int
+    arms: list[ArmResult]
+
+
+@dataclass(frozen=True)
+class ArmFacts:
+    arm: str
+    settings: dict[str, Any]
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class Report:
+    format_version: int = field(default=1, init=False)
+    version: str = field(default_factory=lambda: __version__, init=False)
+    arms: list[ArmFacts]
+    tasks: list[TaskResult]
+    error_analyst: str | None = None

@@ -1,0 +1,196 @@
+"""The report as tables of plain text, which the terminal, the exports and the page all show."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from booststep_harness.report import wording as w
+from booststep_harness.report.diagnostics import Slice
+from booststep_harness.report.results import ArmResult, Report, TaskResult
+from booststep_harness.report.statistics import GAIN_WHERE_NONE_IS_SEEN, POWER
+
+Cells = Mapping[str, str]  # By the column's heading.
+
+_TEXT_COLUMNS = ("Arm", "Against", "Verdict", "Model", "Task", "Measure")
+METHOD = (
+    "Accuracy and gains are in points, with 95% intervals over problems. p is an exact two-sided "
+    "paired test, Holm-corrected for the arms on that task; the intervals are not corrected. An "
+    f"inconclusive arm gives the problems needed for an {POWER:.0%} chance to confirm its observed "
+    f"gain, or a {100 * GAIN_WHERE_NONE_IS_SEEN:.0f}-point gain where it has none. Costs are those "
+    "of running the arm alone, once, without grading."
+)
+NO_SAME_SPEND = (
+    "Self-consistency at the same spend was not measured. `booststep compare --same-spend` does "
+    "that, for about the cost of the dearest arm."
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    @classmethod
+    def of(cls, title: str, rows: Sequence[Cells]) -> "Table":
+        """It has the columns that any row has."""
+        widest_first = sorted(rows, key=len, reverse=True)
+        headings = list(dict.fromkeys(heading for row in widest_first for heading in row))
+        return cls(title, headings, [[row.get(h, w.ABSENT) for h in headings] for row in rows])
+
+    @property
+    def text_columns(self) -> list[bool]:
+        return [heading in _TEXT_COLUMNS for heading in self.headings]
+
+
+def caption(task: TaskResult) -> str:
+    repeats = f", each run {task.repeats} times" * (task.repeats > 1)
+    problems = f"{task.problems:,} problem{'s' * (task.problems > 1)}"
+    return f"{problems}{repeats}, graded by {task.grader} ({task.metric})"
+
+
+def notes(report: Report) -> list[str]:
+    arms = [arm for task in report.tasks for arm in task.arms]
+    lines = [METHOD]
+    if report.error_analyst:
+        lines.append(f"The kinds of error are model-labelled, by {report.error_analyst}.")
+    if any(arm.spend.estimated_calls for arm in arms):
+        lines.append('Tokens and dollars marked "about" include estimates for cancelled streams.')
+    return lines if any(arm.same_spend for arm in arms) else [*lines, NO_SAME_SPEND]
+
+
+def main_tables(task: TaskResult) -> list[Table]:
+    kinds = {
+        "Accuracy": _accuracy,
+        "Cost": _cost,
+        "Self-consistency at the same spend": _same_spend,
+        "Where wrong solutions failed": _errors,
+    }
+    return _tables(task, kinds)
+
+
+def diagnostic_tables(task: TaskResult) -> list[Table]:
+    kinds = {
+        "Examples": _examples,
+        "Leak guard and graders": _checks,
+        "Reasoning and confidence": _confidence,
+    }
+    return _tables(task, kinds)
+
+
+def time_table(report: Report) -> Table:
+    rows = [
+        {"Arm": arm.arm, "Model": str(arm.settings.get("model")), "Time": w.duration(arm.seconds)}
+        for arm in report.arms
+    ]
+    return Table.of("Time with a call in flight, on all tasks", rows)
+
+
+def _tables(
+    task: TaskResult, kinds: Mapping[str, Callable[[ArmResult, TaskResult], Cells]]
+) -> list[Table]:
+    return [
+        Table.of(title, rows)
+        for title, cells_of in kinds.items()
+        if (rows := [{"Arm": a.arm, **cells} for a in task.arms if (cells := cells_of(a, task))])
+    ]
+
+
+def _accuracy(arm: ArmResult, task: TaskResult) -> Cells:
+    cells = {"Accuracy": w.interval(arm.accuracy)}
+    if (contrast := arm.contrast) is None:
+        return {**cells, "Verdict": "baseline"} if len(task.arms) > 1 else cells
+    baselines = {each.contrast.baseline for each in task.arms if each.contrast}
+    return {
+        **cells,
+        **({"Against": contrast.baseline} if len(baselines) > 1 else {}),
+        "Gain": w.interval(contrast.gain, "+"),
+        "Fixed": f"{contrast.fixed:,}",
+        "Broken": f"{contrast.broken:,}",
+        "p": w.probability(contrast.corrected_p_value),
+        "Verdict": w.verdict(contrast),
+    }
+
+
+def _cost(arm: ArmResult, task: TaskResult) -> Cells:
+    spend = arm.spend
+    return {
+        "Unanswered": f"{w.percent(arm.unanswered)}%",
+        "Truncated": f"{w.percent(arm.truncated)}%",
+        "Calls": f"{spend.calls:,.0f}",
+        "Tokens in": w.tokens(spend.input_tokens, spend),
+        "Cached": w.tokens(spend.cached_input_tokens, spend),
+        "Tokens out": w.tokens(spend.output_tokens, spend),
+        "Dollars": w.dollars(spend),
+        "Time a problem": w.duration(spend.seconds and spend.seconds / task.problems),
+    }
+
+
+def _same_spend(arm: ArmResult, _: TaskResult) -> Cells:
+    if (vote := arm.same_spend) is None:
+        return {}
+    return {
+        "Vote of": ", ".join(map(str, vote.samples)),
+        "Vote's spend": f"{vote.spend_ratio:.2f}x the {vote.unit}",
+        "Vote's accuracy": w.interval(vote.accuracy),
+        "Arm's gain over it": w.interval(vote.gain, "+"),
+    }
+
+
+def _examples(arm: ArmResult, _: TaskResult) -> Cells:
+    def accuracy(some: Slice) -> str:
+        if some.accuracy is None:
+            return w.ABSENT
+        before = some.baseline_accuracy
+        baseline = "" if before is None else f" (baseline {w.percent(before)})"
+        return f"{w.percent(some.accuracy)} of {some.attempts:,}{baseline}"
+
+    if (examples := arm.diagnostics.examples) is None:
+        return {}
+    return {
+        "Steps": f"{examples.steps:,}",
+        "Got an example": w.part(examples.with_example, examples.steps),
+        "Changed by it": w.part(examples.changed, examples.redone),
+        "Accuracy with one": accuracy(examples.guided),
+        "Accuracy without": accuracy(examples.unguided),
+    }
+
+
+def _checks(arm: ArmResult, _: TaskResult) -> Cells:
+    found = arm.diagnostics
+    leaks = {
+        "Entries dropped": f"{found.leaked_entries:,}",
+        "Problems affected": f"{found.attempts_with_leaks:,}",
+    }
+    if found.only_grader_accepts is None:
+        return leaks
+    return {
+        **leaks,
+        "Only the judge or host accepts": f"{found.only_grader_accepts:,}",
+        "Only Math-Verify accepts": f"{found.only_math_verify_accepts:,}",
+    }
+
+
+def _confidence(arm: ArmResult, _: TaskResult) -> Cells:
+    found, mix = arm.diagnostics, arm.diagnostics.mixture
+    cells = {
+        "Depth": w.decimal(found.depth, 1),
+        "Confidence": w.decimal(found.confidence),
+        "Calibration error": w.decimal(found.calibration_error),
+        "Consistent %": w.percent(found.logical_consistency),
+        "Switched %": w.percent(found.switch_rate),
+    }
+    if mix:
+        quartiles = f"{mix.lower_quartile:.2f}, {mix.upper_quartile:.2f}"
+        cells["Lambda [quartiles]"] = f"{mix.mean:.2f} [{quartiles}]"
+    return {heading: cell for heading, cell in cells.items() if cell != w.ABSENT}
+
+
+def _errors(arm: ArmResult, _: TaskResult) -> Cells:
+    if (errors := arm.errors) is None:
+        return {}
+    analysed = errors["approach"] + errors["step"]
+    return {
+        "In the approach": w.part(errors["approach"], analysed),
+        "In one step": w.part(errors["step"], analysed),
+        "Not analysed": f"{errors['other']:,}",
+    }

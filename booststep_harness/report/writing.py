@@ -1,0 +1,37 @@
+"""Writes the page and the exports into a folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from booststep_harness.report import exports
+from booststep_harness.report.analysis import PairedTask
+from booststep_harness.report.arm import Arm
+from booststep_harness.report.page import render_page
+from booststep_harness.report.results import Report
+from booststep_harness.report.tables import notes, time_table
+from booststep_harness.storage.files import replacing
+from booststep_harness.storage.text import encodable
+
+PAGE = "report.html"
+
+
+def write_report(
+    folder: Path,
+    report: Report,
+    arms: Sequence[Arm],
+    tasks: Sequence[PairedTask],
+    opening: Sequence[exports.Part] = (),
+) -> None:
+    tables = exports.parts_of(report, with_diagnostics=True)
+    parts = [*opening, *tables, time_table(report), *notes(report)]
+    files = {
+        PAGE: render_page(report, arms, tasks, opening),
+        "report.md": exports.as_markdown(parts),
+        "report.tex": exports.as_latex(parts),
+        "report.json": exports.as_json(report),
+        "report.csv": exports.results_csv(report),
+        "problems.csv": exports.problems_csv(tasks),
+    }
+    for name, text in files.items():
+        with replacing(folder / name) as file:
+            file.write(encodable(text).encode())

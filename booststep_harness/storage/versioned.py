@@ -1,0 +1,29 @@
+"""A JSON file whose model has a `format_version`."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from booststep_harness.errors import BoostStepError
+from booststep_harness.storage.files import replacing
+
+Stored = TypeVar("Stored", bound=BaseModel)
+
+
+def read_versioned(path: Path, kind: type[Stored]) -> Stored | None:
+    if not path.exists():
+        return None
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        if any(fault["loc"] == ("format_version",) for fault in error.errors()):
+            raise BoostStepError(
+                f"{path} has a later format. Upgrade booststep-harness to open it."
+            ) from None
+        raise BoostStepError(f"{path} is damaged. Restore it from a copy.") from None
+
+
+def write_versioned(path: Path, content: BaseModel) -> None:
+    with replacing(path) as file:
+        file.write(content.model_dump_json().encode() + b"\n")
