@@ -41,7 +41,7 @@ _HOSTS = {
         "import lm_eval.models; from lm_eval.api.registry import model_registry as models\n"
         "assert 'booststep' in models, 'the booststep model is not registered'\n"
         "from lm_eval.tasks import TaskManager as Tasks\n"
-        "assert 'math500' in Tasks(include_defaults=False).all_tasks, 'our tasks are not registered'",
+        "assert 'math500' in Tasks(include_defaults=False).all_tasks, 'it lacks our tasks'",
         _REINSTALL,
     ),
     "OpenCompass": (

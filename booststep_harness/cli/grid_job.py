@@ -75,7 +75,7 @@ class GridJob:
                 comparison.run_same_spend()
             errors = None
             if self.explain_errors:
-                settings = load_settings({**self.options, "run_dir": str(folder.path / ERRORS)})
+                settings = load_settings({**arms[0].options, "run_dir": str(folder.path / ERRORS)})
                 errors = ErrorAnalysis(settings, folder.host_for(ERRORS, settings, Host()))
             publish(
                 [str(folder.path)], folder.path, None, self.metric, errors, self.as_json, opening

@@ -76,7 +76,7 @@ class ComparisonFolder:
                 lock = FileLock(self.path / ".lock").acquire(blocking=False)
             except Timeout:
                 raise BoostStepError(
-                    f"Another command is using {self.path}. Wait for it, or choose another --output."
+                    f"Another command is using {self.path}. Wait for it, or change --output."
                 ) from None
         with lock:
             self.plan = read_plan(self.path) or Plan()

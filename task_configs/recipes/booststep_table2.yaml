@@ -2,8 +2,6 @@
 title: "BoostStep, table 2: benchmarks with images"
 model: gpt-4o
 judge: gpt-4o-mini
-notes:
-  - The paper does not say which version of MathVerse it used. This is Vision Dominant.
 rows:
   0-shot:
     options: { strategy: zero_shot }

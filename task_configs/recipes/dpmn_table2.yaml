@@ -1,4 +1,4 @@
-# The figures are those printed in the Dynamic Prompt Mixture Network paper.
+# The figures are those printed in Tavangari and Kolfati, 2026 (Dynamic Prompt Mixture Networks).
 title: "DPMN, table 2: the prompting rows"
 options: { logical_consistency: true, switch_rate: true }
 notes:

@@ -1,4 +1,4 @@
-# The figures are those printed in the Dynamic Prompt Mixture Network paper.
+# The figures are those printed in Tavangari and Kolfati, 2026 (Dynamic Prompt Mixture Networks).
 title: "DPMN, table 3: ablations on MMLU"
 notes:
   - The paper does not say which model gave these figures, and they are unverified.

@@ -73,7 +73,7 @@ class Comparison:
             self._folder.save()
 
     def pilot(self, size: int) -> Iterator[Pilot]:
-        """The first seed of each arm, on the same random problems, in the folder that it will use."""
+        """The first seed of each arm, on the same random problems, in its own folder."""
         for arm in self._arms:
             say(f"Pilot of {arm.name}")
             model = self._model(_ARMS, arm, self._seeds[0])

@@ -25,7 +25,7 @@ class Scorer:
         self._requests = {(q.task, q.id): r for q, r in zip(questions, requests, strict=True)}
 
     def score(self, result: Result, problem: str | None = None, drawn: int | None = None) -> Score:
-        """`problem` is the id that lm-eval asked under, where this won a vote of `drawn` samples."""
+        """For the winner of a vote of `drawn` samples, `problem` is the id that lm-eval knows."""
         question, grade = result.question, result.grade
         problem = problem or question.id
         if question.gold is None:

@@ -12,7 +12,8 @@ _FORMULA = re.compile(
       | \\\[(?P<bracketed>.{1,1500}?)\\\]
       | \\\((?P<parenthesised>.{1,1500}?)\\\)
       | \$(?P<inline>(?:\\.|[^\\$\n]){1,1500}?)\$(?!\d)
-      | (?P<environment>\\begin\{(?P<name>align\*?|equation\*?|gather\*?)\}.{1,1500}?\\end\{(?P=name)\})
+      | (?P<environment>\\begin\{(?P<name>(?:align|equation|gather)\*?)\}
+            .{1,1500}?\\end\{(?P=name)\})
       | (?P<box>\\boxed\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){1,200}\})
     )""",
     re.VERBOSE | re.DOTALL,
