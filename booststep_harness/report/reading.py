@@ -89,10 +89,17 @@ def _own_scores(
     if not (manifest.get("finished") and manifest.get("tasks")):
         raise BoostStepError(f"{folder} has no score: the run did not finish. {_AGAIN}.")
     graders = our_graders(manifest["settings"]["judge_model"])
+    # The first process's summary may cover the others' problems, or leave them to their own.
+    shares = [read_manifest(contents.worker_folder(folder, n)) for n in contents.workers(folder)]
+    finished = [share["tasks"] for share in shares if share and share["finished"]]
     tasks = []
     for task, facts in manifest["tasks"].items():
+        of_all = sum(share[task]["problems"] for share in finished if task in share)
+        sizes = (
+            (facts["problems"], of_all) if len(finished) == len(shares) else (facts["problems"],)
+        )
         own = {key: verdict for key, verdict in verdicts.items() if key[0] == task}
-        if len(own) != facts["problems"] or any(v["symbolic"] is None for v in own.values()):
+        if len(own) not in sizes or any(v["symbolic"] is None for v in own.values()):
             raise BoostStepError(
                 f"{folder} does not say which answers to {task} were scored as right. {_AGAIN}."
             )

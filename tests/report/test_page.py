@@ -69,11 +69,9 @@ def test_what_a_model_writes_is_shown_and_never_run(booststep, server, open_page
     Path("q.jsonl").write_text(
         json.dumps({"id": HOSTILE, "question": HOSTILE, "answer": "<u>2</u>"})
     )
-    booststep(
-        "compare --tasks booststep_file --model-args questions=q.jsonl --strategies zero_shot -o out"
-    )
+    booststep("compare --tasks booststep_file --model-args questions=q.jsonl -o out")
     page = open_page()
-    expect(page.locator("#trace .cell")).to_contain_text("</script><img src=x onerror")
+    expect(page.locator("#trace .cell").first).to_contain_text("</script><img src=x onerror")
     assert page.locator("img, #trace a, #trace b, #trace u").count() == 0
 
 

@@ -64,7 +64,7 @@ def test_runs_on_other_problems_or_graders_are_refused(booststep, lm_eval, demo)
     lm_eval("rejudged", limit=3, judge_model="gpt-4o")
     for name, answer in ("mine", "1"), ("edited", "2"):
         Path("q.jsonl").write_text(json.dumps({"question": demo[0].problem.text, "answer": answer}))
-        lm_eval(name, "booststep_file", questions="q.jsonl")
+        lm_eval(name, "booststep_file", questions="q.jsonl", max_tokens=99)
     refusals = {
         "base fewer": "different problems: 3 and 2, and only one has demo-03",
         "base unjudged": "the judge gpt-4o-mini, and Math-Verify",

@@ -105,8 +105,12 @@ class GradedRun:
 
     def _grader(self, dataset: Config) -> str:
         parts = list(nested(dataset["eval_cfg"]))
-        kinds = (dotted_name(part.get("type")).rpartition(".")[2] for part in parts)
-        steps = [kind for kind in kinds if re.search("evaluator|process|match", kind, re.I)]
+        steps = [
+            dotted_name(step["type"]).rpartition(".")[2]
+            for part in parts
+            for key, step in part.items()
+            if key.endswith(("evaluator", "postprocessor")) and step
+        ]
         judges = [self._judge(dataset, part["judge_cfg"]) for part in parts if "judge_cfg" in part]
         return " with the judge ".join([f"OpenCompass's {', '.join(steps)}", *judges])
 
