@@ -19,17 +19,11 @@ from booststep_harness.report.error_analysis import analyst_in
 from booststep_harness.report.exports import Part, as_text
 from booststep_harness.report.pairing import check_baseline
 from booststep_harness.report.recipes import Recipe
-from booststep_harness.report.results import Report
+from booststep_harness.report.reproduction import Reproduction
 from booststep_harness.runs import Host
 from booststep_harness.runs.comparison_folder import ComparisonFolder
-from booststep_harness.runs.grid import PAID_METRICS, PlannedArm, plan_arms
+from booststep_harness.runs.grid import PlannedArm, plan_arms
 from booststep_harness.settings import load_settings
-
-# Options that change no answer, or that a recipe compares with the paper's by itself.
-_INCIDENTAL = (
-    *("model", "judge_model", "base_url", "judge_base_url", "critic_base_url", "backend", "device"),
-    *("concurrency", "max_attempts", "timeout", "max_cost", "price_in", "price_out", *PAID_METRICS),
-)
 
 
 @dataclass
@@ -60,12 +54,8 @@ class GridJob:
 
     def compare(self, arms: Sequence[PlannedArm], recipe: Recipe | None = None) -> None:
         folder, comparison = self._checked(arms)
-
-        def opening(report: Report) -> list[Part]:
-            departures = [f"--limit {self.limit} is set"] if self.limit else []
-            departures += [f"{n} is {v}" for n, v in self.options.items() if n not in _INCIDENTAL]
-            return recipe.beside(report, comparison.tasks.members, departures) if recipe else []
-
+        own = load_settings(self.options)
+        paper = Reproduction(recipe, comparison.tasks.members, own, self.limit) if recipe else None
         with folder.locked():
             comparison.run(self.baseline or (arms[0].name if recipe else None))
             if self.same_spend:
@@ -77,9 +67,7 @@ class GridJob:
             if self.explain_errors:
                 settings = load_settings({**arms[0].options, "run_dir": str(folder.path / ERRORS)})
                 errors = ErrorAnalysis(settings, folder.host_for(ERRORS, settings, Host()))
-            publish(
-                [str(folder.path)], folder.path, None, self.metric, errors, self.as_json, opening
-            )
+            publish([str(folder.path)], folder.path, None, self.metric, errors, self.as_json, paper)
             say(f"All work in this folder has taken {_paid(folder)}.")
 
     def estimate(self, arms: Sequence[PlannedArm], size: int) -> None:

@@ -47,8 +47,10 @@ class Attempt:
 
     @cached_property
     def problem_checksum(self) -> str:
-        text = self.trace["id"].partition("#")[0] if self.is_private else self.statement
-        return digest([text, self.gold, [image.name for image in self.images]])
+        if self.is_private:
+            # Our id stands for the text. A stock task has no gold here, and its id is a position.
+            return digest([self.trace["id"].partition("#")[0], self.gold or self.trace["task"]])
+        return digest([self.statement, self.gold, [image.name for image in self.images]])
 
     def second_opinion(self, metric: str) -> bool | None:
         """Math-Verify's verdict, or the judge's where Math-Verify's is the score."""

@@ -1,18 +1,12 @@
 """A paper's table as a comparison to run, with the figures that the paper printed."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import Any, Literal
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from booststep_harness.errors import BoostStepError, suggest
-from booststep_harness.report import wording
-from booststep_harness.report.exports import Part
-from booststep_harness.report.results import ArmResult, Report, TaskResult
-from booststep_harness.report.tables import Table
 from booststep_harness.runs.grid import Options, PlannedArm, refuse_reserved
 from booststep_harness.settings import load_settings
 from booststep_harness.storage.files import PACKAGE_DIR
@@ -20,15 +14,6 @@ from booststep_harness.storage.files import PACKAGE_DIR
 RECIPES = PACKAGE_DIR / "task_configs" / "recipes"
 
 Measure = Literal["accuracy", "consistency", "depth", "confidence", "ece", "switch"]
-# How each is found, what it is multiplied by, and its decimal places.
-_MEASURES: dict[Measure, tuple[Callable[[ArmResult], float | None], int, int]] = {
-    "accuracy": (lambda arm: arm.accuracy.value, 100, 1),
-    "consistency": (lambda arm: arm.diagnostics.logical_consistency, 100, 1),
-    "depth": (lambda arm: arm.diagnostics.depth, 1, 1),
-    "confidence": (lambda arm: arm.diagnostics.confidence, 1, 2),
-    "ece": (lambda arm: arm.diagnostics.calibration_error, 1, 2),
-    "switch": (lambda arm: arm.diagnostics.switch_rate, 100, 1),
-}
 
 
 class Row(BaseModel):
@@ -68,49 +53,6 @@ class Recipe(BaseModel):
             PlannedArm(name, {**model, **self.options, **given, **row.options}, tuple(row.paper))
             for name, row in self.rows.items()
         ]
-
-    def beside(
-        self, report: Report, members: Mapping[str, Sequence[str]], departures: Sequence[str]
-    ) -> list[Part]:
-        """`members` gives the tasks of each name. A group's figure is their unweighted mean."""
-        by_name = {task.task: task for task in report.tasks}
-        rows = [
-            {"Arm": name, "Task": task, **cells}
-            for name, row in self.rows.items()
-            for task, figures in row.paper.items()
-            for cells in _cells(name, [by_name[each] for each in members[task]], figures)
-        ]
-        lines = [*self._differences(report), *departures]
-        unlike = [f"This is not the paper's setting: {'; '.join(lines)}."] if lines else []
-        return [Table.of(self.title, rows), *unlike, *self.notes]
-
-    def _differences(self, report: Report) -> Iterator[str]:
-        settings = report.arms[0].settings
-        if self.model and settings["model"] != self.model:
-            yield f"the model is {settings['model']}, not {self.model}"
-        graders = {task.grader for task in report.tasks}
-        if self.judge and graders != {f"the judge {self.judge}"}:
-            yield f"the grader is {' and '.join(sorted(graders))}, not the judge {self.judge}"
-
-
-def _cells(
-    arm: str, tasks: Sequence[TaskResult], figures: Mapping[Measure, float]
-) -> Iterator[dict[str, str]]:
-    results = [result for task in tasks for result in task.arms if result.arm == arm]
-    for measure, theirs in figures.items():
-        find, scale, places = _MEASURES[measure]
-        values = [value for result in results if (value := find(result)) is not None]
-        ours = scale * fmean(values) if len(values) == len(results) else None
-        has_interval = measure == "accuracy" and len(results) == 1
-        yield {
-            "Measure": measure,
-            "Problems": f"{sum(task.problems for task in tasks):,}",
-            "Ours": wording.interval(results[0].accuracy)
-            if has_interval
-            else wording.decimal(ours, places),
-            "Paper": wording.decimal(theirs, places),
-            "Difference": wording.ABSENT if ours is None else f"{ours - theirs:+.{places}f}",
-        }
 
 
 def recipe_names() -> list[str]:

@@ -63,9 +63,22 @@ class ArmFacts:
 
 
 @dataclass(frozen=True)
+class PaperFigure:
+    """Both figures are in the paper's units, such as points."""
+
+    arm: str
+    task: str
+    measure: str
+    problems: int
+    ours: float | None
+    paper: float
+
+
+@dataclass(frozen=True)
 class Report:
     format_version: int = field(default=1, init=False)
     version: str = field(default_factory=lambda: __version__, init=False)
     arms: list[ArmFacts]
     tasks: list[TaskResult]
     error_analyst: str | None = None
+    paper: list[PaperFigure] | None = None  # From `reproduce`.

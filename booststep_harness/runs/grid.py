@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
+from booststep_harness.console import say
 from booststep_harness.errors import BoostStepError
 from booststep_harness.settings import Settings, load_settings
 from booststep_harness.strategies import strategy_named
@@ -64,6 +65,8 @@ def plan_arms(
                 f"None of {', '.join(strategies)} reads {name}. Remove that sweep, or add a "
                 "strategy that has it: `booststep list` shows them."
             )
+    if "model" in sweeps and load_settings(common).price_in is not None:
+        say("price_in and price_out hold for every model in the sweep.")
     arms = {}
     for strategy in strategies:
         swept = {name: values for name, values in sweeps.items() if _reads(strategy, name)}

@@ -71,7 +71,7 @@ def test_opencompass_verdicts_are_joined_to_their_traces(
 def test_vlmevalkit_verdicts_are_joined_to_their_traces(vlmeval, accuracy, report, server):
     rows = {
         VISION: [mathvision_row(n, f"Case {n}", str(n), picture(n)) for n in (7, 6, 5)],
-        VERSE: [mathverse_row(1, "Find K.", "6"), mathverse_row(2, "Find L.", "7.0")],
+        VERSE: [mathverse_row(1, "Find K.", "6"), mathverse_row(2, "Find L.", "14/2")],
     }
     server.solver = lambda asked: r"\boxed{7}" if asked.step else r"\boxed{6}"
     models = ("booststep_zero_shot", "booststep_stepwise")

@@ -129,7 +129,7 @@ def test_a_folder_of_an_older_format_is_reported(booststep, version, calls, show
     (task,) = booststep("report run --json")["tasks"]
     (arm,) = task["arms"]
     assert (arm["spend"]["calls"], arm["spend"]["seconds"]) == (calls, None)
-    assert arm["accuracy"]["value"] == 1
+    assert arm["accuracy"]["value"] == 1 / version  # The second process's answer is wrong.
     assert shown in booststep(f"show run '{read_jsonl('run/traces.jsonl')[0]['id']}'")
 
 

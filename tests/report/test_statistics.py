@@ -9,9 +9,9 @@ from scipy.stats import binomtest
 from booststep_harness.report import statistics
 from booststep_harness.report.projection import projected_total
 
-TRIALS = 1000
+TRIALS = 3000
 # Two standard errors of a 5% rate over that many trials.
-NOISE = 0.014
+NOISE = 0.008
 
 
 def chances(random, problems):

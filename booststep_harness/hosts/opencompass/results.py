@@ -36,7 +36,10 @@ def verdicts_in(path: Path, repeats: int) -> list[bool] | None:
     if not verdicts or any(verdict not in (0, 1) for verdict in verdicts):
         return None
     printed = (value for name, value in result.items() if name.split(" (")[0] in _ACCURACIES)
-    agrees = any(isclose(value, 100 * fmean(verdicts), abs_tol=_ROUNDING) for value in printed)
+    ours = 100 * fmean(verdicts)
+    agrees = any(
+        isinstance(v, int | float) and isclose(v, ours, abs_tol=_ROUNDING) for v in printed
+    )
     return list(map(bool, verdicts)) if agrees else None
 
 

@@ -31,8 +31,10 @@ def pieces_of(text: str) -> list[Piece]:
     for match in _FORMULA.finditer(text):
         kind = str(match.lastgroup)
         if markup := _mathml(match[kind], kind in _ON_ITS_OWN_LINE):
-            pieces += [text[position : match.start()], (match[0], markup)]
-            position = match.end()
+            # A formula on its own line already ends that line.
+            end = match.end() + (kind in _ON_ITS_OWN_LINE and text.startswith("\n", match.end()))
+            pieces += [text[position : match.start()], (text[match.start() : end], markup)]
+            position = end
     return [*pieces, text[position:]]
 
 
