@@ -73,9 +73,7 @@ class GridJob:
     def estimate(self, arms: Sequence[PlannedArm], size: int) -> None:
         folder, comparison = self._checked(arms)
         with folder.locked():
-            rows = projection.project(
-                list(comparison.pilot(size)), len(self._seeds), self.same_spend
-            )
+            rows = projection.project(comparison.pilot(size), len(self._seeds), self.same_spend)
         parts: list[Part] = [projection.projection_table(rows), projection.METHOD]
         if self.explain_errors:
             parts.append("--explain-errors adds a call to the judge for each wrong answer.")

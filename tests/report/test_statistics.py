@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 from booststep_harness.report import statistics
 from booststep_harness.report.projection import projected_total
@@ -40,6 +40,17 @@ def test_with_repeats_the_test_counts_every_way_to_swap_the_arms():
 def test_accuracy_has_the_exact_interval(right):
     estimate = statistics.accuracy([1] * right + [0] * (20 - right))
     assert (estimate.low, estimate.high) == pytest.approx(binomtest(right, 20).proportion_ci())
+
+
+@pytest.mark.parametrize("problems", [30, 138, 500])
+def test_summed_over_every_outcome_the_accuracy_interval_covers(problems):
+    counts = range(problems + 1)
+    estimates = [statistics.accuracy([1] * right + [0] * (problems - right)) for right in counts]
+    for truth in (0.02, 0.3, 2 / 3, 0.9):
+        assert (
+            np.dot(binom.pmf(counts, problems, truth), [covers(e, truth) for e in estimates])
+            >= 0.95
+        )
 
 
 def test_repeating_the_same_answers_adds_no_evidence():

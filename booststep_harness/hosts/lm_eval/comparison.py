@@ -1,5 +1,6 @@
 """Runs a comparison's arms through lm-eval, one after another, so that later ones reuse calls."""
 
+import gc
 import random
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
@@ -72,30 +73,32 @@ class Comparison:
             self._folder.plan.votes.append(self._runs_of(_VOTES, samples))
             self._folder.save()
 
-    def pilot(self, size: int) -> Iterator[Pilot]:
+    def pilot(self, size: int) -> list[Pilot]:
         """The first seed of each arm, on the same random problems, in its own folder."""
-        for arm in self._arms:
-            say(f"Pilot of {arm.name}")
-            model = self._model(_ARMS, arm, self._seeds[0])
-            tasks: dict[str, list[Question]] = {}
-            for question in model.questions_in(self.tasks.requests(model, arm.tasks)):
-                tasks.setdefault(question.task, []).append(question)
-            drawn = {t: random.Random(t).sample(q, len(q))[:size] for t, q in tasks.items()}
-            questions = [question for some in drawn.values() for question in some]
-            with Run(model.settings, model.host, any_is_ours(questions)) as run:
-                folder = self._folder.path / run_name(_ARMS, arm.name, self._seeds[0])
-                if read_scores(folder) is None:
-                    write_scores(folder, [TaskScores(task=t, fault=_ONLY_A_PILOT) for t in tasks])
-                run.evaluate(questions)
-            traces = contents.latest_records(folder, "traces")
-            samples = [
-                Sample([Spend.of([traces[task, q.id]]) for q in some], len(tasks[task]))
-                for task, some in drawn.items()
-            ]
-            spans = (s for role, usage in run.usage.items() if role != "judge" for s in usage.spans)
-            most = MOST_CALLS_IN_FLIGHT if model.settings.backend == "openai" else LOCAL_BATCH_SIZE
-            most = model.settings.concurrency or most
-            yield Pilot(arm.name, samples, seconds_covered(spans), most, run.usage.get("judge"))
+        return [self._pilot(arm, size) for arm in self._arms]
+
+    def _pilot(self, arm: PlannedArm, size: int) -> Pilot:
+        say(f"Pilot of {arm.name}")
+        model = self._model(_ARMS, arm, self._seeds[0])
+        tasks: dict[str, list[Question]] = {}
+        for question in model.questions_in(self.tasks.requests(model, arm.tasks)):
+            tasks.setdefault(question.task, []).append(question)
+        drawn = {t: random.Random(t).sample(q, len(q))[:size] for t, q in tasks.items()}
+        questions = [question for some in drawn.values() for question in some]
+        with Run(model.settings, model.host, any_is_ours(questions)) as run:
+            folder = self._folder.path / run_name(_ARMS, arm.name, self._seeds[0])
+            if read_scores(folder) is None:
+                write_scores(folder, [TaskScores(task=t, fault=_ONLY_A_PILOT) for t in tasks])
+            run.evaluate(questions)
+        traces = contents.latest_records(folder, "traces")
+        samples = [
+            Sample([Spend.of([traces[task, q.id]]) for q in some], len(tasks[task]))
+            for task, some in drawn.items()
+        ]
+        spans = (s for role, usage in run.usage.items() if role != "judge" for s in usage.spans)
+        most = MOST_CALLS_IN_FLIGHT if model.settings.backend == "openai" else LOCAL_BATCH_SIZE
+        most = model.settings.concurrency or most
+        return Pilot(arm.name, samples, seconds_covered(spans), most, run.usage.get("judge"))
 
     def _vote(self, samples: PlannedArm, seed: int, rivals: dict[str, list[Spend]]) -> None:
         model = self._model(_VOTES, samples, seed)
@@ -149,5 +152,6 @@ class Comparison:
         model = BoostStepLM(**arm.options, seed=seed, run_dir=str(self._folder.path / run))
         model.host = self._folder.host_for(run, model.settings, model.host)
         if model.settings.backend != "openai" and find_spec("torch"):
+            gc.collect()  # The last arm's weights must go before this one's are loaded.
             set_torch_seed(seed)
         return model
