@@ -43,7 +43,7 @@ def _banks() -> Iterator[Row]:
         "math_train": "MATH's training solutions, split by sentence.",
         "starter": "A small model-written bank that needs no download.",
     }
-    return ({"name": name, "about": about[name]} for name in NAMED_BANKS)
+    return ({"name": name, "about": about.get(name, "")} for name in NAMED_BANKS)
 
 
 def _recipes() -> Iterator[Row]:

@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
-import planted
 import pytest
-from booststep_harness.cli.dpmn import dpmn
 from click.testing import CliRunner
 
 from booststep_harness.bank import catalog
+from booststep_harness.cli.dpmn import dpmn
 from booststep_harness.datasets import load_questions
 from booststep_harness.report.recipes import read_recipe, recipe_names
 
+import planted
 from scripted import ScriptedServer
 from shared_data import DATA, needs_data
 from visual_data import mathverse_row, write_tsv

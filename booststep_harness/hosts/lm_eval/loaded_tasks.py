@@ -9,7 +9,6 @@ from lm_eval.tasks import TaskManager
 
 from booststep_harness.errors import BoostStepError, suggest
 from booststep_harness.hosts.lm_eval.model import BoostStepLM
-from booststep_harness.hosts.lm_eval.registration import TASKS_DIR
 from booststep_harness.hosts.lm_eval.requests import check_task
 from booststep_harness.runs.grid import Options
 
@@ -23,7 +22,7 @@ class LoadedTasks:
         manager = our_tasks(options)
         if not set(names) <= set(manager.all_tasks):
             ours = manager.all_tasks
-            manager = TaskManager(include_path=TASKS_DIR, metadata=dict(options))  # That is slow.
+            manager = TaskManager(metadata=dict(options))  # That is slow.
             for name in names:
                 if name not in manager.all_tasks:
                     raise BoostStepError(f"Unknown task '{name}'. {suggest(name, ours)}")
@@ -57,4 +56,4 @@ class LoadedTasks:
 
 
 def our_tasks(options: Options) -> TaskManager:
-    return TaskManager(include_path=TASKS_DIR, include_defaults=False, metadata=dict(options))
+    return TaskManager(include_defaults=False, metadata=dict(options))
