@@ -30,10 +30,14 @@ class Attempt:
         return self.trace["problem"] is None
 
     @property
-    def statement(self) -> str:
+    def problem(self) -> Problem:
         given = self.trace["problem"] or {"text": ""}
         options, form = tuple(given.get("options", ())), given.get("answer_form", "")
-        return Problem(given["text"], options=options, answer_form=form).statement
+        return Problem(given["text"], options=options, answer_form=form)
+
+    @property
+    def statement(self) -> str:
+        return self.problem.statement
 
     @property
     def images(self) -> list[Path]:

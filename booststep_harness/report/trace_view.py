@@ -1,6 +1,7 @@
 """A trace as rows of labelled texts, which the page sets side by side and the terminal lists."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,8 @@ _STALLED = {
     "empty_step": "a step was empty",
     "step_limit": "the step limit was reached",
 }
+_LATEX = re.compile(r"\\|\^|_[{\d]")
+_DELIMITED = re.compile(r"(?<!\\)(?:\$|\\[(\[])")
 _LAID_OUT = {"levels", "votes", "sets", "examples", "lambda", "shortfall"}
 
 
@@ -144,5 +147,6 @@ def _support_set(number: int, support: Record) -> Section:
 
 
 def as_maths(answer: str) -> str:
-    """An answer comes out of its box without delimiters."""
-    return rf"\({answer}\)" if set(answer) & set("\\^_") and "\n" not in answer else answer
+    """An answer comes out of its box without delimiters, and some tasks' options have none."""
+    is_bare = _LATEX.search(answer) and not _DELIMITED.search(answer)
+    return rf"\({answer}\)" if is_bare else answer

@@ -79,7 +79,8 @@ def test_the_tree_the_votes_and_the_picture_are_drawn(
     booststep, server, open_page, monkeypatch, tmp_path
 ):
     write_tsv(
-        tmp_path / "data/mathverse/MathVerse_MINIVDom.tsv", [mathverse_row(1, "Find L.", "1")]
+        tmp_path / "data/mathverse/MathVerse_MINIVDom.tsv",
+        [mathverse_row(1, "Find L.\nChoices:\nA:0\nB:\\sqrt{1}", "B")],
     )
     monkeypatch.setenv("BOOSTSTEP_DATA", str(tmp_path / "data"))
     draws = count()
@@ -95,6 +96,7 @@ def test_the_tree_the_votes_and_the_picture_are_drawn(
     page = open_page()
     expect(page.locator("#trace img")).to_have_js_property("naturalWidth", 40)
     expect(page.locator("#trace .cell.chosen").first).to_contain_text("votes")
+    expect(page.locator("#trace > .prose msqrt")).to_be_visible()
     page.select_option("#arm", "tree")
     # 2.1 has an answer, so the only open path is the second that was kept.
     expect(page.locator("#trace")).to_contain_text("3.1 from 2.3")

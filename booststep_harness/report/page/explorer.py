@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,9 @@ class Explorer:
     def _entry(self, task: PairedTask, name: str) -> dict[str, Any]:
         attempts = {arm: run.problems[name] for arm, run in task.runs.items()}
         first, metric = task.first.problems[name][0], task.metric
+        problem = replace(first.problem, options=tuple(map(as_maths, first.problem.options)))
         pack = {
-            "statement": pieces_of(first.statement or WITHHELD),
+            "statement": pieces_of(problem.statement or WITHHELD),
             "gold": None if first.is_private else first.gold and pieces_of(as_maths(first.gold)),
             "images": [self._image_number(path) for path in first.images if path.exists()],
             "arms": [[self._view(a, arm, metric) for a in own] for arm, own in attempts.items()],
