@@ -105,7 +105,5 @@ class GridJob:
 
 def _paid(folder: ComparisonFolder) -> str:
     paid = folder.paid()
-    dollars = (
-        f"{'at most ' * (paid.is_upper_bound and bool(paid.dollars))}{in_dollars(paid.dollars)}"
-    )
+    dollars = f"{'about ' * (paid.is_estimate and bool(paid.dollars))}{in_dollars(paid.dollars)}"
     return f"{paid.calls:,} calls and {dollars}, with {paid.shared_calls:,} more calls shared"

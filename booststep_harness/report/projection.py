@@ -48,6 +48,7 @@ class Projection:
     tokens: Estimate | None
     dollars: Estimate | None
     seconds: tuple[float, float] | None = None
+    has_estimated_tokens: bool = False  # Some of the pilot's streams were cancelled.
 
 
 def projected_total(tasks: Sequence[tuple[Sequence[float], int]], seeds: int = 1) -> Estimate:
@@ -93,6 +94,7 @@ def _solving(pilot: Pilot, seeds: int) -> Projection:
         total(lambda spend: spend.in_unit("tokens")) if is_counted else None,
         total(lambda spend: spend.in_unit("dollars")) if is_priced else None,
         (fastest, max(fastest, pilot.seconds * pilot.growth * seeds)),
+        any(spend.estimated_calls for spend in spends),
     )
 
 
@@ -124,6 +126,7 @@ def _sum(name: str, rows: Sequence[Projection]) -> Projection:
         if_known([row.tokens for row in rows]),
         if_known([row.dollars for row in rows]),
         (sum(low for low, _ in times), sum(high for _, high in times)) if times else None,
+        any(row.has_estimated_tokens for row in rows),
     )
 
 
@@ -135,7 +138,7 @@ def projection_table(rows: Sequence[Projection]) -> Table:
 
     cells = [
         {
-            "Arm": row.name,
+            "Arm": row.name + " (tokens estimated)" * row.has_estimated_tokens,
             "Calls": ranged(row.calls),
             "Tokens": ranged(row.tokens),
             "Dollars": ranged(row.dollars, in_dollars),

@@ -45,7 +45,7 @@ class Paid:
     calls: int
     shared_calls: int
     dollars: float | None
-    is_upper_bound: bool  # Some replies had no token counts.
+    is_estimate: bool  # Some replies had no token counts, or estimated ones.
 
 
 def read_plan(folder: Path) -> Plan | None:
@@ -105,7 +105,7 @@ class ComparisonFolder:
     def paid(self, without: str | None = None, pricing: Pricing = unknown_prices) -> Paid:
         """For all roles and attempts. `pricing` is for calls that had no price when made."""
         costs: list[float | None] = []
-        shared, is_upper_bound = 0, False
+        shared, is_estimate = 0, False
         for run in self.plan.sources.keys() - {without}:
             for role in contents.CALLS_OF if (self.path / run / MANIFEST).exists() else ():
                 for record in contents.calls(self.path / run, role):
@@ -114,9 +114,10 @@ class ComparisonFolder:
                         continue
                     charged = record.get("charged_usd")
                     costs.append(paid_for(record, pricing) if charged is None else charged)
-                    is_upper_bound |= record["reply"]["tokens"] is None
+                    reply = record["reply"]
+                    is_estimate |= not reply["tokens"] or reply.get("tokens_are_estimated", False)
         dollars = None if None in costs else sum(filter(None, costs))
-        return Paid(len(costs), shared, dollars, is_upper_bound)
+        return Paid(len(costs), shared, dollars, is_estimate)
 
     def _spent_without(self, run: str, settings: Settings) -> float:
         pricing: Pricing = unknown_prices

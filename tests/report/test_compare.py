@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from booststep_harness.bank import open_bank
+
 from scripted import ScriptedServer, completion, error
 
 DEMO = "--tasks booststep_demo --output out"
@@ -216,6 +218,25 @@ def test_the_run_reuses_the_pilot_whose_range_holds_its_cost(booststep, demo, se
     dollars, calls = rows["booststep"]["dollars"], rows["total"]["calls"]
     assert dollars["low"] < arms["booststep"]["spend"]["cost_usd"] < dollars["high"]
     assert calls["low"] < len(server.requests) < calls["high"]
+
+
+def test_cancelled_streams_are_marked_and_not_lent_to_another_threshold(booststep, server, arms_in):
+    near = open_bank("starter").steps[0].replace("parentheses", "zzother")
+    rest = "zzfiller " * 500
+
+    def solver(asked):
+        if asked.has_example:
+            return r"\boxed{41}"
+        return f"Step 1: {near}\n\nStep 2: {rest}\\boxed{{-77}}"
+
+    server.solver, server.seconds_a_chunk = solver, 0.002  # Slow enough to be cancelled.
+    flags = f"{DEMO} --limit 2 --strategies lookahead --sweep threshold=0.5,1"
+    guided, plain = arms_in(booststep(f"compare {flags} --json")).values()
+    assert (guided["accuracy"]["value"], plain["accuracy"]["value"]) == (0.5, 0)
+    assert (plain["unanswered"], plain["spend"]["calls"]) == (0, 2)
+    assert guided["spend"]["estimated_calls"] == 1  # The first call to a server is not streamed.
+    assert "calls and about $" in booststep(f"compare {flags}")
+    assert "threshold=0.5 (tokens estimated)" in booststep(f"estimate {flags}")
 
 
 def test_an_estimate_with_no_price_says_so(booststep, demo):
