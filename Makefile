@@ -34,6 +34,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: export PYTHONPATH := $(CURDIR)/tests
 bench: $(INSTALLED) $(OTHER_HOSTS) $(PEERS)

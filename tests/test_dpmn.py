@@ -11,7 +11,6 @@ import safetensors.numpy
 from click.testing import CliRunner
 
 from booststep_harness.cli import main
-from booststep_harness.cli.dpmn import dpmn
 from booststep_harness.datasets import load_questions
 from booststep_harness.dpmn.kit_folder import STARTER, KitFolder
 from booststep_harness.dpmn.pool_files import read_pool
@@ -21,7 +20,6 @@ import planted
 from scripted import ScriptedServer, error
 from shared_data import needs_data, read_jsonl
 
-main.add_command(dpmn)
 HELD_OUT = {planted.question(kind, f"test {n}"): "1" for kind in planted.WORDS for n in range(30)}
 ONE = dict([next(iter(HELD_OUT.items()))])
 
@@ -247,7 +245,7 @@ def test_with_no_kit_the_command_that_makes_one_is_given(run):
         ("router.safetensors", None, "'training' stage is missing"),
         ("router.safetensors", "damaged", "'training' stage is missing, damaged"),
         ("self.jsonl", "", "'embeddings' stage .* out of date"),
-        ("kit.json", "{}", "does not describe a kit"),
+        ("kit.json", "{}", "kit.json is damaged"),
         ("kit.json", '{"format_version": 2}', "Upgrade"),
     ],
 )

@@ -8,6 +8,7 @@ from booststep_harness import __version__
 from booststep_harness.cli.bank import bank
 from booststep_harness.cli.compare import compare, estimate, reproduce
 from booststep_harness.cli.doctor import doctor
+from booststep_harness.cli.dpmn import dpmn
 from booststep_harness.cli.listing import list_command
 from booststep_harness.cli.report import report, show_command
 from booststep_harness.errors import BoostStepError, Interrupted
@@ -38,5 +39,6 @@ def prompts() -> None:
     click.echo(default_prompts_file(), nl=False)
 
 
-for command in (bank, compare, doctor, estimate, list_command, report, reproduce, show_command):
+_EXPERIMENTS = (compare, estimate, report, reproduce, show_command)
+for command in (*_EXPERIMENTS, bank, doctor, dpmn, list_command):
     main.add_command(command)

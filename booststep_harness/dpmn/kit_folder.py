@@ -3,16 +3,16 @@
 import shlex
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from booststep_harness.dpmn.recipe import Recipe
 from booststep_harness.errors import BoostStepError
 from booststep_harness.storage.digest import file_digest
-from booststep_harness.storage.files import PACKAGE_DIR, replacing
+from booststep_harness.storage.files import PACKAGE_DIR
+from booststep_harness.storage.versioned import read_versioned, write_versioned
 
-FORMAT_VERSION = 1
 MANIFEST = "kit.json"
 STARTER = PACKAGE_DIR / "bank_data" / "starter_kit"
 
@@ -44,15 +44,11 @@ class Stage(BaseModel):
 
 
 class Manifest(BaseModel):
-    format_version: int = FORMAT_VERSION
+    format_version: Literal[1]
     model: str = ""
     backend: str = ""
     recipe: Recipe = Recipe()
     stages: dict[str, Stage] = {}
-
-
-class _Versioned(BaseModel):
-    format_version: int
 
 
 def check_extra() -> None:
@@ -71,7 +67,7 @@ def prepare_command(kit: str | Path, model: str | None = None) -> str:
 class KitFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.manifest = self._read() if (path / MANIFEST).exists() else Manifest()
+        self.manifest = read_versioned(path / MANIFEST, Manifest) or Manifest(format_version=1)
 
     def file(self, stage: str) -> Path:
         return self.path / FILE_OF[stage]
@@ -114,8 +110,7 @@ class KitFolder:
         self.save()
 
     def save(self) -> None:
-        with replacing(self.path / MANIFEST) as file:
-            file.write(self.manifest.model_dump_json(indent=2).encode() + b"\n")
+        write_versioned(self.path / MANIFEST, self.manifest, indent=2)
 
     def _inputs(self, stage: str) -> dict[str, Any]:
         earlier, names = _INPUTS_OF[stage]
@@ -125,17 +120,3 @@ class KitFolder:
             **{name: value for name, value in choices.items() if name in names},
             **{name: file.exists() and file_digest(file) for name, file in files.items()},
         }
-
-    def _read(self) -> Manifest:
-        content = (self.path / MANIFEST).read_bytes()
-        try:
-            if (version := _Versioned.model_validate_json(content).format_version) > FORMAT_VERSION:
-                raise BoostStepError(
-                    f"{self.path} has format version {version}. "
-                    "Upgrade booststep-harness to open it."
-                )
-            return Manifest.model_validate_json(content)
-        except ValidationError:
-            raise BoostStepError(
-                f"{self.path / MANIFEST} does not describe a kit. Restore it, or name another kit."
-            ) from None

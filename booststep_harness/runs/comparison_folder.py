@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from booststep_harness.errors import BoostStepError
@@ -21,7 +20,7 @@ from booststep_harness.runs.host import Host
 from booststep_harness.runs.manifest import MANIFEST
 from booststep_harness.settings import Settings
 from booststep_harness.storage.digest import digest
-from booststep_harness.storage.files import writing_to
+from booststep_harness.storage.files import refuse_other_files, sole_use_of
 from booststep_harness.storage.versioned import read_versioned, write_versioned
 
 COMPARISON = "comparison.json"
@@ -61,24 +60,12 @@ def run_name(kind: str, name: str, seed: int) -> str:
 class ComparisonFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().absolute()
-        if any(self.path.glob("[!.]*")) and not (self.path / COMPARISON).exists():
-            raise BoostStepError(
-                f"{self.path} holds other files and no {COMPARISON}. "
-                "Give --output a comparison's folder, an empty folder or a new one."
-            )
+        refuse_other_files(self.path, COMPARISON, "a comparison's folder")
         self.plan = read_plan(self.path) or Plan()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        with writing_to(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                lock = FileLock(self.path / ".lock").acquire(blocking=False)
-            except Timeout:
-                raise BoostStepError(
-                    f"Another command is using {self.path}. Wait for it, or change --output."
-                ) from None
-        with lock:
+        with sole_use_of(self.path):
             self.plan = read_plan(self.path) or Plan()
             yield
 

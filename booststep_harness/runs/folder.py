@@ -24,7 +24,7 @@ from booststep_harness.models.prices import Pricing
 from booststep_harness.runs import contents
 from booststep_harness.runs.manifest import MANIFEST, changes, stored_identity, write_manifest
 from booststep_harness.storage.digest import digest
-from booststep_harness.storage.files import home, replacing, writing_to
+from booststep_harness.storage.files import home, refuse_other_files, replacing, writing_to
 from booststep_harness.storage.journal import Journal, whole_records
 
 DEFAULT_PARENT = "booststep_runs"
@@ -127,12 +127,7 @@ class RunFolder:
         return journal
 
     def _make_folder(self) -> None:
-        # In this order, since another process may be creating the manifest and then other files.
-        if any(self.path.glob("[!.]*")) and not (self.path / MANIFEST).exists():
-            raise BoostStepError(
-                f"run_dir={self.path} holds other files and no {MANIFEST}. "
-                "Name a run folder, an empty folder or a new one."
-            )
+        refuse_other_files(self.path, MANIFEST, "a run folder")
         with writing_to(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
 

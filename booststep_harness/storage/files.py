@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_dir
 
 from booststep_harness.errors import BoostStepError
@@ -43,3 +44,27 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def refuse_other_files(folder: Path, marker: str, kind: str) -> None:
+    """A folder is ours to write in if it is empty, or holds the file that marks its kind."""
+    # In this order, since another process may be creating the marker and then other files.
+    if any(folder.glob("[!.]*")) and not (folder / marker).exists():
+        raise BoostStepError(
+            f"{folder} holds other files and no {marker}. "
+            f"Name {kind}, an empty folder or a new one."
+        )
+
+
+@contextmanager
+def sole_use_of(folder: Path) -> Iterator[None]:
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(folder / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise BoostStepError(
+                f"Another command is using {folder}. Wait for it, or name another folder."
+            ) from None
+    with lock:
+        yield

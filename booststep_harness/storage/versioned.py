@@ -17,13 +17,15 @@ def read_versioned(path: Path, kind: type[Stored]) -> Stored | None:
     try:
         return kind.model_validate_json(path.read_bytes())
     except ValidationError as error:
-        if any(fault["loc"] == ("format_version",) for fault in error.errors()):
+        if any(
+            (f["loc"], f["type"]) == (("format_version",), "literal_error") for f in error.errors()
+        ):
             raise BoostStepError(
                 f"{path} has a later format. Upgrade booststep-harness to open it."
             ) from None
         raise BoostStepError(f"{path} is damaged. Restore it from a copy.") from None
 
 
-def write_versioned(path: Path, content: BaseModel) -> None:
+def write_versioned(path: Path, content: BaseModel, indent: int | None = None) -> None:
     with replacing(path) as file:
-        file.write(content.model_dump_json().encode() + b"\n")
+        file.write(content.model_dump_json(indent=indent).encode() + b"\n")

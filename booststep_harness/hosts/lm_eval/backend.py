@@ -35,6 +35,7 @@ class LmEvalModel(TextModel):
         ours: dict[str, Any] = {
             "pretrained" if "pretrained" in takes else "model": settings.model,
             "batch_size" if self.is_local else "num_concurrent": self.batch_size,
+            "seed": settings.seed,  # Its default would make every repetition the same.
             "dtype": settings.dtype,
             "trust_remote_code": settings.trust_remote_code,
         }

@@ -10,6 +10,7 @@ from opencompass.datasets import BaseDataset, GPQADataset, MATHDataset
 from booststep_harness.datasets import Question, gpqa, load_questions, sources
 from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.opencompass.failures import logging_failure
+from booststep_harness.hosts.opencompass.prompts import Asked
 from booststep_harness.problem import Problem
 from booststep_harness.storage.digest import digest
 from booststep_harness.storage.files import home, replacing
@@ -22,6 +23,14 @@ _KNOWN: dict[str, list[Question]] = {}
 
 def known_questions(statement: str) -> list[Question]:
     return _KNOWN.get(statement.strip(), [])
+
+
+def questions_behind(asked: Asked, private: bool = False) -> tuple[list[Question], Question]:
+    """Those of our datasets that have this prompt, and the question as any other dataset's."""
+    text, options = asked.text_and_options()
+    problem = Problem(text, options=options, private=private)
+    known = known_questions(asked.text) or known_questions(problem.statement)
+    return known, Question("opencompass", digest(asked.whole)[:16], problem, gold=None)
 
 
 def _remember(questions: Iterable[Question]) -> None:

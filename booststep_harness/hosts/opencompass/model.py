@@ -15,12 +15,11 @@ from opencompass.models.base_api import BaseAPIModel
 from booststep_harness.datasets import Question
 from booststep_harness.errors import BoostStepError, IncompleteRun, Interrupted
 from booststep_harness.hosts.opencompass.configs import Place, is_our, nested, placed, settings_in
-from booststep_harness.hosts.opencompass.datasets import known_questions
+from booststep_harness.hosts.opencompass.datasets import questions_behind
 from booststep_harness.hosts.opencompass.failures import logging_failure
 from booststep_harness.hosts.opencompass.prompts import AnyPrompt, Asked
-from booststep_harness.problem import Problem
 from booststep_harness.runs import Run
-from booststep_harness.storage.digest import digest
+from booststep_harness.runs.scores import sample_id
 
 CHAT_TEMPLATE = {
     "round": [
@@ -82,18 +81,15 @@ class BoostStep(BaseAPIModel):  # type: ignore[misc]
             place.forget_old_verdicts()
 
     def _question(self, asked: Asked) -> Question:
-        text, options = asked.text_and_options()
-        problem = Problem(text, options=options, private=self._is_private)
-        alike = known_questions(asked.text) or known_questions(problem.statement)
-        alike = alike or [Question("opencompass", digest(asked.whole)[:16], problem, gold=None)]
+        known, other = questions_behind(asked, self._is_private)
+        alike = known or [other]
         with self._lock:
             # With n above 1, OpenCompass asks again to get another sample.
             repeat, position = divmod(self._times_asked[asked.whole], len(alike))
             self._times_asked[asked.whole] += 1
         question = alike[position]
         problem = replace(question.problem, instruction=asked.instruction)
-        name = f"{question.id}#{repeat}" if repeat else question.id
-        return replace(question, id=name, problem=problem, repeat=repeat)
+        return replace(question, id=sample_id(question.id, repeat), problem=problem, repeat=repeat)
 
     def _stop_on_ctrl_c(self) -> None:
         """The concurrent task waits for its threads, which would go on paying for every problem."""

@@ -14,7 +14,6 @@ from typing import Any
 from opencompass.utils import build_dataset_from_cfg, dataset_abbr_from_cfg, model_abbr_from_cfg
 
 from booststep_harness.answers.grading import Grade
-from booststep_harness.datasets import Question
 from booststep_harness.hosts.opencompass.configs import (
     Config,
     dotted_name,
@@ -23,14 +22,12 @@ from booststep_harness.hosts.opencompass.configs import (
     nested,
     settings_in,
 )
-from booststep_harness.hosts.opencompass.datasets import known_questions
+from booststep_harness.hosts.opencompass.datasets import questions_behind
 from booststep_harness.hosts.opencompass.prompts import Asked
 from booststep_harness.hosts.opencompass.results import predictions_in, verdicts_in
 from booststep_harness.models.endpoints import DEFAULT_JUDGE
-from booststep_harness.problem import Problem
 from booststep_harness.runs import contents
 from booststep_harness.runs.scores import Score, TaskScores, checksum_of, sample_id
-from booststep_harness.storage.digest import digest
 
 Key = tuple[str, str]
 
@@ -93,10 +90,8 @@ class GradedRun:
     def _matches(self, prediction: dict[str, Any]) -> Iterator[tuple[str, Key]]:
         """Each problem that has this prompt, with each of its traces that gives this answer."""
         asked = Asked.in_prompt(prediction["origin_prompt"])
-        text, options = asked.text_and_options()
-        problem = Problem(text, options=options)
-        known = known_questions(asked.text) or known_questions(problem.statement)
-        for question in [*known, Question("opencompass", digest(asked.whole)[:16], problem, None)]:
+        known, other = questions_behind(asked)
+        for question in [*known, other]:
             for key in self._samples.get((question.task, question.id), ()):
                 verdict = self._verdicts[key]
                 grade = Grade(verdict["outcome"], verdict["answer"], choice=verdict["choice"])

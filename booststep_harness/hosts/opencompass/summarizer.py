@@ -13,12 +13,14 @@ from booststep_harness.hosts.opencompass.configs import Config, is_our, run_dir_
 from booststep_harness.hosts.opencompass.failures import FAILURE_HEADING
 from booststep_harness.hosts.opencompass.scoring import GradedRun
 from booststep_harness.runs import contents, current_identity
-from booststep_harness.runs.manifest import changes, stored_identity
+from booststep_harness.runs.manifest import changes, read_manifest, stored_identity
 from booststep_harness.runs.scores import TaskScores, write_scores
 
 _PREFIX = "booststep: "
 _FAILED = f"{_PREFIX}{FAILURE_HEADING}"
 _MOST_LINES_OF_A_CAUSE = 4
+_VOTES_OR_PROBES = {"confidence", "logical_consistency", "switch_rate"}
+_MEASURES = (*sorted(_VOTES_OR_PROBES), "ece", "reasoning_depth", "seconds_per_problem")
 
 
 class Summarizer(DefaultSummarizer):  # type: ignore[misc]
@@ -65,6 +67,10 @@ class Summarizer(DefaultSummarizer):  # type: ignore[misc]
             f"took {sum(usage['calls'] for usage in usages):,} calls, {dollars}.{judged}\n"
             f"Its run folder is {folder}"
         )
+        for task, facts in (read_manifest(folder) or {}).get("tasks", {}).items():
+            if len(contents.workers(folder)) == 1 and _VOTES_OR_PROBES & facts.keys():
+                shown = (f"{name} {facts[name]:.3f}" for name in _MEASURES if name in facts)
+                say(f"{abbr} on {task}: {', '.join(shown)}")
         write_scores(folder, self._scores(model, folder, scored))
         return changes(stored, current_identity(settings))
 

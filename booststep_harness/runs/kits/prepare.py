@@ -6,8 +6,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from booststep_harness.console import say
 from booststep_harness.dpmn.demonstrations import Demonstration
 from booststep_harness.dpmn.encoder import Encoder
@@ -24,7 +22,7 @@ from booststep_harness.runs.kits.stages import STAGES, chosen_human_pool
 from booststep_harness.runs.summary import solver_identity
 from booststep_harness.runs.workspace import Workspace
 from booststep_harness.settings import load_settings
-from booststep_harness.storage.files import writing_to
+from booststep_harness.storage.files import refuse_other_files, sole_use_of
 from booststep_harness.strategies.with_kit import TEMPERATURE
 
 _RUN_FOLDER = "run"
@@ -32,17 +30,8 @@ _RUN_FOLDER = "run"
 
 @contextmanager
 def opened_to_write(path: Path) -> Iterator[KitFolder]:
-    if any(path.glob("[!.]*")) and not (path / MANIFEST).exists():
-        raise BoostStepError(
-            f"{path} holds other files and no {MANIFEST}. Name a kit, an empty folder or a new one."
-        )
-    with ExitStack() as held:
-        with writing_to(path):
-            path.mkdir(parents=True, exist_ok=True)
-            try:
-                held.enter_context(FileLock(path / ".lock", blocking=False))
-            except Timeout:
-                raise BoostStepError(f"Another command is preparing {path}. Wait for it.") from None
+    refuse_other_files(path, MANIFEST, "a kit")
+    with sole_use_of(path):
         yield KitFolder(path)
 
 
