@@ -125,6 +125,8 @@ class ScriptedServer:
         self.chunk_size = 7  # With None, it ignores a request to stream.
         self.seconds_a_chunk = 0
         self.files = {}
+        self.bytes_before_a_cut = None
+        self.running = []  # What Ollama says that it has loaded.
         self.downloads = 0
         self.requests = []
         self.in_flight = self.most_in_flight = 0
@@ -160,6 +162,7 @@ class ScriptedServer:
         app = web.Application(client_max_size=10**8)
         app.router.add_post("/v1/chat/completions", self._chat)
         app.router.add_get("/v1/models", self._list_models)
+        app.router.add_get("/api/ps", self._list_running)
         app.router.add_get("/files/{name}", self._file)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -205,7 +208,16 @@ class ScriptedServer:
     async def _list_models(self, request):
         return web.json_response({"data": [{"id": name} for name in self.models]})
 
+    async def _list_running(self, request):
+        return web.json_response({"models": self.running})
+
     async def _file(self, request):
         self.downloads += 1
         content = self.files.get(request.match_info["name"])
+        if self.bytes_before_a_cut:
+            response = web.StreamResponse(headers={"Content-Length": str(len(content))})
+            await response.prepare(request)
+            await response.write(content[: self.bytes_before_a_cut])
+            request.transport.abort()
+            return response
         return web.Response(status=404) if content is None else web.Response(body=content)

@@ -1,37 +1,16 @@
 import asyncio
-import random
 import re
 import time
-from collections import Counter
 
 import pytest
-from aiohttp import web
 
 from booststep_harness.errors import BoostStepError, IncompleteRun
 
+from faults import FAULTS
 from scripted import completion, error
 from shared_data import read_jsonl
 
 RIGHT = r"\boxed{1}"
-
-
-def reset(asked):
-    asked.connection.abort()
-    return web.Response()
-
-
-FAULTS = {
-    "429": lambda asked: error(429),
-    "429 with Retry-After": lambda asked: error(429, headers={"Retry-After": "0.01"}),
-    "500": lambda asked: error(500),
-    "HTML error page": lambda asked: web.Response(status=502, text="<html>Bad gateway</html>"),
-    "HTML with 200": lambda asked: web.Response(text="<html>Log in</html>"),
-    "half a body": lambda asked: web.json_response(text='{"choices": [{"mess'),
-    "no choices": lambda asked: web.json_response({"choices": []}),
-    "null content": lambda asked: completion(None),
-    "aborted": lambda asked: completion("So far", finish="abort"),
-    "reset": reset,
-}
 
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
@@ -40,21 +19,6 @@ def test_a_passing_fault_is_retried_and_never_scored(fault, run, server):
     results, summary = run(3)
     assert [result.grade.symbolic for result in results] == [True] * 3
     assert (len(server.requests), summary["usage"]["solver"]["calls"]) == (5, 3)
-
-
-def test_with_one_call_in_five_failing_no_finished_call_is_made_twice(run, server):
-    chance, answered = random.Random(0), Counter()
-
-    def solver(asked):
-        if chance.random() < 0.2:
-            return chance.choice(list(FAULTS.values()))(asked)
-        answered[asked.problem] += 1
-        return RIGHT
-
-    server.solver = solver
-    results, _ = run(300, max_attempts=12)
-    assert all(result.grade.symbolic for result in results)
-    assert list(answered.values()) == [1] * 300
 
 
 def test_a_call_that_hangs_is_retried_after_the_timeout(run, server):

@@ -1,9 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from booststep_harness.answers.symbolic import SymbolicChecker
+from booststep_harness.datasets import Question
 from booststep_harness.errors import BoostStepError, IncompleteRun
+from booststep_harness.problem import Problem
 
 from scripted import completion, error, lenient_judge
 
@@ -82,6 +85,20 @@ def test_outcomes_stay_distinct(run, server):
         ("unanswered", False, False),
         ("truncated", False, False),
     ]
+
+
+def test_boxes_are_not_joined_and_prose_after_one_changes_nothing(run, server):
+    intervals = Problem("Which?", options=("[0,1]", "[0,2]", "[1,2]", "[2,3]"))
+    cases = {
+        r"\boxed{-2}, \boxed{9}": Question("t", "1", Problem("Roots?"), "-2, 9"),
+        r"\boxed{B}, as D breaks parity": Question("t", "2", intervals, "B"),
+        r"\boxed{[1,2]}": Question("t", "3", replace(intervals, text="And now?"), "C"),
+    }
+    replies = {question.problem.statement: reply for reply, question in cases.items()}
+    server.solver = lambda asked: replies[asked.problem]
+    results, summary = run(list(cases.values()))
+    assert [result.grade.symbolic for result in results] == [False, True, True]
+    assert summary["tasks"]["t"]["boxes_differ"] == 1 and "(B) [0,2]" in "".join(replies)
 
 
 @pytest.mark.parametrize(

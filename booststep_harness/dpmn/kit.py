@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
-import safetensors.numpy
 import safetensors.torch
+import torch
 
 from booststep_harness.console import say
 from booststep_harness.dpmn.demonstrations import search_text
@@ -27,9 +27,18 @@ _SAME_VECTOR = 0.9999
 _EXAMPLES_EMBEDDED_AGAIN = 3
 
 
+def read_tensors(path: Path) -> dict[str, torch.Tensor]:
+    try:
+        return safetensors.torch.load(path.read_bytes())
+    except safetensors.SafetensorError:
+        raise BoostStepError(
+            f"{path} is not a safetensors file. Delete it, and run: {prepare_command(path.parent)}"
+        ) from None
+
+
 def open_pools(folder: KitFolder) -> Pools:
     human, generated = (read_pool(folder.file(pool)) for pool in ("human", "self"))
-    vectors = safetensors.numpy.load_file(folder.file("embeddings"))["vectors"]
+    vectors = read_tensors(folder.file("embeddings"))["vectors"].numpy()
     return Pools(human, generated, vectors, folder.manifest.recipe.example_tokens)
 
 
@@ -39,7 +48,7 @@ class Kit:
         self._folder = folder = _finished_folder(settings)
         self.pools = open_pools(folder)
         self._routers = Routers(self.pools.vectors.shape[1])
-        self._routers.load_state_dict(safetensors.torch.load_file(folder.file("training")))
+        self._routers.load_state_dict(read_tensors(folder.file("training")))
         self._encoder = self._checked_encoder()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="booststep-kit")
 

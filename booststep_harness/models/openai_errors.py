@@ -24,7 +24,8 @@ _INVALID_REQUEST = (400, 422)
 
 
 def overflows_context(error: openai.APIStatusError) -> bool:
-    return error.status_code != 429 and bool(_CONTEXT_OVERFLOW.search(error.message))
+    said = f"{error.code} {error.type} {error.message}"
+    return error.status_code != 429 and bool(_CONTEXT_OVERFLOW.search(said))
 
 
 def filters_the_prompt(error: openai.APIStatusError) -> bool:

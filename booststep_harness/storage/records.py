@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from booststep_harness.errors import BoostStepError
-from booststep_harness.limits import FILE_BYTES
+from booststep_harness.limits import FILE_BYTES, LINE_CHARACTERS
 from booststep_harness.storage.text import encodable
 
 PROBLEM_FIELDS = ("problem", "question")
@@ -89,8 +89,13 @@ def _lines(path: Path) -> Iterator[str]:
     number = size = 0
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
-            while line := file.readline(FILE_BYTES + 1 - size):
+            while line := file.readline(LINE_CHARACTERS + 1):
                 number += 1
+                if len(line) > LINE_CHARACTERS:
+                    raise BoostStepError(
+                        f"{path}, line {number}: over {LINE_CHARACTERS:,} characters. "
+                        "Write one record on each line."
+                    )
                 _check_size(size := size + len(line), path)
                 line.encode()  # Decoding reads ahead, so it could not name the line.
                 yield line

@@ -20,7 +20,7 @@ from booststep_harness.dpmn import self_pool, training
 from booststep_harness.dpmn.demonstrations import Demonstration, search_text
 from booststep_harness.dpmn.encoder import Encoder
 from booststep_harness.dpmn.human_pool import choose_pool, open_source
-from booststep_harness.dpmn.kit import open_pools
+from booststep_harness.dpmn.kit import open_pools, read_tensors
 from booststep_harness.dpmn.kit_folder import POOLS, KitFolder
 from booststep_harness.dpmn.pool_files import read_pool, write_pool
 from booststep_harness.dpmn.recipe import FEWEST_QUESTIONS, Recipe
@@ -109,7 +109,7 @@ def likelihoods_stage(kit: KitFolder, solver: Solver) -> Facts:
 
 def training_stage(kit: KitFolder, _solver: Solver) -> Facts:
     pools, k = open_pools(kit), kit.manifest.recipe.k
-    table = safetensors.torch.load_file(kit.file("likelihoods"))["log_likelihoods"]
+    table = read_tensors(kit.file("likelihoods"))["log_likelihoods"]
     questions = Questions.of(training_question(pools, n, k) for n in range(len(table)))
     routers, report = training.train(questions, table, k)
     _store(kit.file("training"), safetensors.torch.save(routers.state_dict()))
