@@ -57,7 +57,9 @@ class Record:
     def _required(self, names: Sequence[str]) -> Any:
         if (value := self.get(*names)) is None:
             found = ", ".join(self.fields) or "none"
-            raise self.error(f"'{names[0]}' is missing or null (fields: {found}). Add it.")
+            spelt = set(map(_spelling, self.fields))
+            name = next((name for name in names if _spelling(name) in spelt), names[0])
+            raise self.error(f"'{name}' is missing or null (fields: {found}). Add it.")
         return value
 
     def _as_text(self, value: object, name: str) -> str:
