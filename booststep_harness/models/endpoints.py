@@ -10,7 +10,7 @@ from booststep_harness.settings import Settings
 OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_JUDGE = "gpt-4o-mini"
 # Local servers take keys such as "none" or "EMPTY", which a solution may use as words.
-SHORTEST_SECRET = 12
+_SHORTEST_SECRET = 12
 _KEY_VARIABLES = (
     *("OPENAI_API_KEY", "BOOSTSTEP_API_KEY"),
     *("BOOSTSTEP_JUDGE_API_KEY", "BOOSTSTEP_CRITIC_API_KEY"),
@@ -37,6 +37,13 @@ class Endpoint:
     @property
     def lacks_key(self) -> bool:
         return self.url == OPENAI_URL and not self.key
+
+
+def without_keys(text: str) -> str:
+    for name in _KEY_VARIABLES:
+        if len(key := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
+            text = text.replace(key, "[key]")
+    return text
 
 
 def solver_endpoint(settings: Settings) -> Endpoint:
@@ -107,8 +114,7 @@ def _resolve(url: str | None, url_setting: str, key_variable: str, model_setting
     key = os.environ.get(key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise BoostStepError(f"{key_variable} holds a character that no key has. Set it again.")
-    secrets = (os.environ.get(name, "").strip() for name in _KEY_VARIABLES)
-    if any(len(secret) >= SHORTEST_SECRET and secret in url for secret in secrets):
+    if without_keys(url) != url:
         raise BoostStepError(
             f"{url_setting} holds a key, which would be written into the results. "
             "Give a URL without it."

@@ -21,7 +21,7 @@ from booststep_harness.models.chat import (
     Watch,
     without_system_role,
 )
-from booststep_harness.models.endpoints import SHORTEST_SECRET, Endpoint
+from booststep_harness.models.endpoints import Endpoint, without_keys
 from booststep_harness.models.openai_replies import Choice, Completion
 from booststep_harness.models.openai_streams import RefusedInTheStream, Stream, read_reply
 from booststep_harness.models.thinking import (
@@ -167,7 +167,7 @@ class OpenAIBackend:
             say(f"{model} refuses '{parameter}', so {instead}. Results record this.")
 
     async def _read(self, completion: Completion, model: str, n: int) -> Reply:
-        served_model = self._storable(completion.model or model)
+        served_model = _storable(completion.model or model)
         if not self._has_worked:
             await self._refuse_substitute(model, served_model)
         self._has_worked = True
@@ -178,19 +178,15 @@ class OpenAIBackend:
         return replace(first, tokens=completion.tokens, others=tuple(others))
 
     def _reply(self, choice: Choice, served_model: str) -> Reply:
-        text = self._storable(choice.content)
+        text = _storable(choice.content)
         self._prompt_opens_thinking |= CLOSE in text and OPEN not in text
         thinking, text = split_thinking(
             text, opened_by_prompt=self._prompt_opens_thinking and choice.finish != "stop"
         )
-        thinking = self._storable(choice.reasoning) + thinking
+        thinking = _storable(choice.reasoning) + thinking
         self._thinks |= bool(thinking)
         refused = tuple(sorted(self._refused))
         return Reply(text, choice.finish, None, served_model, thinking, refused)
-
-    def _storable(self, text: str) -> str:
-        key = self._endpoint.key or ""
-        return encodable(text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text)
 
     async def _refuse_substitute(self, model: str, served_model: str) -> None:
         """A server of one model, such as llama.cpp, answers to any name."""
@@ -218,16 +214,20 @@ class OpenAIBackend:
     async def _listed_models(self) -> list[str]:
         try:
             page = await self._client.models.list(timeout=_CONNECT_TIMEOUT)
-            return [self._storable(model.id) for model in page.data]
+            return [_storable(model.id) for model in page.data]
         except (openai.APIError, AttributeError, TypeError, ValueError):
             return []  # Listing models is optional, and servers answer it with all kinds of things.
 
     def _try_again(self, cause: str) -> TryAgain:
         endpoint = self._endpoint
         return TryAgain(
-            self._storable(f"{endpoint.url}: {cause}.\n")
+            _storable(f"{endpoint.url}: {cause}.\n")
             + f"Check {endpoint.url_setting}, and that the server is running."
         )
+
+
+def _storable(text: str) -> str:
+    return encodable(without_keys(text))
 
 
 def _as_sent(message: Message) -> dict[str, Any]:

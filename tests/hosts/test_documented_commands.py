@@ -34,7 +34,8 @@ def any_model(asked):
         return f"1-{pieces[1]}"
     if asked.last == "Write a new example.":
         return asked.turns[2].replace("Input:", f"Input: Case {os.urandom(4).hex()}.")
-    return rf"\boxed{{{'AB12'[zlib.crc32(asked.text.encode()) % 4]}}}"
+    answer = "AB12"[zlib.crc32(asked.text.encode()) % 4]
+    return rf"With {asked.headers.get('Authorization')}, it is \boxed{{{answer}}}"
 
 
 @pytest.mark.parametrize("page", filter(commands_in, PAGES), ids=lambda page: page.name)
@@ -44,6 +45,7 @@ def test_the_pages_commands_work_in_their_order(page, server, run, real_data, mo
         run(3, run_dir=folder, strategy="zero_shot" if folder in "AB" else "stepwise")
     Path("mine.csv").write_text("question,solution\nHalf of 1?,We halve it to get \\boxed{1/2}.\n")
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-canary-0123456789")
     monkeypatch.setenv("BOOSTSTEP_BANK", "starter")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     for command in commands_in(page):
@@ -52,3 +54,5 @@ def test_the_pages_commands_work_in_their_order(page, server, run, real_data, mo
         done = subprocess.run(command, shell=True, capture_output=True, text=True, timeout=900)
         assert done.returncode == 0, f"{command}\n{done.stdout[-1000:]}{done.stderr[-2000:]}"
         assert "|symbolic_acc" in done.stdout or not command.startswith("lm_eval")
+        assert "sk-canary" not in done.stdout + done.stderr
+    assert not any(b"sk-canary" in f.read_bytes() for f in Path().rglob("*") if f.is_file())

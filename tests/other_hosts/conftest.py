@@ -25,6 +25,9 @@ def command(tmp_path, monkeypatch, server):
         line = [Path(sys.executable).with_name(program), *map(str, arguments)]
         done = subprocess.run(line, timeout=1200, **pipes)
         print(done.stdout[-6000:])
+        files = (file for file in tmp_path.rglob("*") if file.is_file())
+        assert "sk-canary" not in done.stdout
+        assert not any(b"sk-canary" in file.read_bytes() for file in files)
         return done
 
     return command

@@ -91,8 +91,6 @@ def test_the_same_replies_give_the_same_answers_as_in_lm_eval(
     assert scores["booststep", "math500"] == pytest.approx(expected["math500"], abs=0.01)
     unanswered = Counter(outcome for outcome, _, _ in answers.values())["unanswered"]
     assert f"638 problems, {unanswered} unanswered" in done.stdout
-    files = (file for file in tmp_path.glob("work/**/*") if file.is_file())
-    assert not any(b"sk-canary" in file.read_bytes() for file in files)
 
 
 def test_failures_give_no_score_and_reuse_pays_only_for_what_is_missing(

@@ -13,6 +13,7 @@ from booststep_harness.console import in_dollars, say
 from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.vlmeval.backend import VLMEVAL_MODELS
 from booststep_harness.hosts.vlmeval.failures import RESUME, ending_on_failure
+from booststep_harness.hosts.vlmeval.logs import hide_keys_in_logs
 from booststep_harness.hosts.vlmeval.model import BoostStep
 from booststep_harness.hosts.vlmeval.scoring import run_behind
 from booststep_harness.hosts.vlmeval.verdicts import forget_stale
@@ -37,6 +38,7 @@ class Job:
     def prepare(self, build: Callable[[], Any], limit: int | None) -> BoostStep:
         name = self.dataset.dataset_name
         sheet = Path(get_pred_file_path(self.work_dir, self.model_name, name))
+        hide_keys_in_logs()
         with ending_on_failure(sheet.stem, in_runner=self.arguments is not None):
             model = build()
             if not isinstance(model, BoostStep):

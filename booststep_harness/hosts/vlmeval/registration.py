@@ -72,8 +72,9 @@ def _watch_grading(dataset_class: Any) -> None:
         sheet = Path(eval_file)
         if not (sheet.name.startswith(_NAME) or record_of(sheet).exists()):
             return stock_evaluate(self, eval_file, **judge)
-        from booststep_harness.hosts.vlmeval import failures, scoring, verdicts
+        from booststep_harness.hosts.vlmeval import failures, logs, scoring, verdicts
 
+        logs.hide_keys_in_logs()
         with failures.ending_on_failure(sheet.stem, in_runner="args" in sys._getframe(1).f_locals):
             score = stock_evaluate(self, eval_file, **judge)
             verdicts.refuse_failed(sheet, judge.get("model", ""))
