@@ -69,7 +69,8 @@ def prepare(
 
     def approve(calls: int, dollars: float | None) -> bool:
         cost = "an unknown price" if dollars is None else f"${dollars:,.2f}"
-        say(f"Estimate: {calls:,} calls, {cost}, less any that an earlier attempt has paid for.")
+        if calls or dry_run:
+            say(f"Estimate: {calls:,} calls, {cost}, less any that are paid for already.")
         asks = sys.stdin.isatty() and dollars != 0 and not yes
         return not dry_run and (not asks or click.confirm("Go on?", err=True))
 

@@ -1,6 +1,5 @@
 """A Hugging Face chat model: its prompts as tokens, and its logits as replies."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
@@ -108,13 +107,12 @@ class LocalModel:
     def abandon(self) -> None:
         self._abandoned = True
 
-    def take_logits(self, jobs: Sequence[Job], logits: Sequence[torch.Tensor]) -> None:
-        """Each job's rows predict its next token, or more of the tokens that it scores."""
-        for job, rows in zip(jobs, logits, strict=True):
-            if job.request.scored:
-                self._score(job, rows)
-            elif len(rows):
-                self.take_token(job, self._choose(job, rows.float()))
+    def take_logits(self, job: Job, rows: torch.Tensor) -> None:
+        """They predict the job's next token, or more of the tokens that it scores."""
+        if job.request.scored:
+            self._score(job, rows)
+        elif len(rows):
+            self.take_token(job, self._choose(job, rows.float()))
 
     def take_token(self, job: Job, token: int) -> None:
         job.tokens.append(token)

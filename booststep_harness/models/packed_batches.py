@@ -53,7 +53,8 @@ class PackedBatches:
         """False where the batch that ran out of memory had a single sequence."""
         running = self._running
         for each in running:
-            self.add(each.job)
+            if not each.job.finish:
+                self.add(each.job)
         self._start_empty(max(1, len(running) // 2))
         return len(running) > 1
 
@@ -70,11 +71,14 @@ class PackedBatches:
         sequences = [each.job.tokens for each in running]
         firsts = [each.job.first_predicting for each in running]
         logits = _packed_logits(self._model.network, self._cache, sequences, pieces, firsts)
-        self._model.take_logits([each.job for each in running], logits)
+        for each, rows in zip(running, logits, strict=True):
+            self._model.take_logits(each.job, rows)
+            if each.job.finish:
+                on_finish(each.job)  # Before keeping its states, for which memory may run out.
         for slot in reversed(range(len(running))):
             running[slot].read = pieces[slot].end
             if running[slot].job.finish:
-                on_finish(self._release(slot))
+                self._release(slot)
 
     def _start_empty(self, size: int) -> None:
         self._size = size
@@ -107,7 +111,7 @@ class PackedBatches:
             self._cache.write(slot, self._cache.read(live.index(most), most), most)
         return most
 
-    def _release(self, slot: int) -> Job:
+    def _release(self, slot: int) -> None:
         ended, last = self._running[slot], self._running[-1]
         states = {name: held.clone() for name, held in self._cache.read(slot, ended.read).items()}
         self._kept.append(_Kept(np.array(ended.job.tokens[: ended.read]), states))
@@ -117,7 +121,6 @@ class PackedBatches:
             self._cache.write(slot, self._cache.read(len(self._running) - 1, last.read), last.read)
             self._running[slot] = last
         self._running.pop()
-        return ended.job
 
 
 def _shared(first: NDArray[np.int64], second: Sequence[int] | NDArray[np.int64]) -> int:

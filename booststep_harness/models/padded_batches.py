@@ -60,7 +60,7 @@ class PaddedBatches:
     def _score(self, batch: list[Job], on_finish: Callable[[Job], None]) -> None:
         (job,), network = batch, self._model.network
         logits = network(torch.tensor([job.tokens[: job.to_read]], device=network.device)).logits
-        self._model.take_logits(batch, [logits[0, job.first_predicting :]])
+        self._model.take_logits(job, logits[0, job.first_predicting :])
         on_finish(job)
 
     def _write(self, batch: list[Job], on_finish: Callable[[Job], None]) -> None:

@@ -9,6 +9,7 @@ from booststep_harness.dpmn.demonstrations import Demonstration, tokens_in
 from booststep_harness.dpmn.recipe import Recipe
 from booststep_harness.dpmn.support import possible_human_places
 from booststep_harness.dpmn.training import SETS
+from booststep_harness.errors import BoostStepError
 from booststep_harness.models.chat import Tokens
 from booststep_harness.models.connections import Connection
 
@@ -26,6 +27,8 @@ def estimate(
     model: str,
 ) -> tuple[int, float | None]:
     """Calls and dollars, with nothing taken off for a provider's cache or for stored calls."""
+    if not human:
+        raise BoostStepError("The human pool is empty. Delete its file, to have it made again.")
     example = fmean(each.tokens for each in human) + _TOKENS_AROUND_AN_EXAMPLE
     reply = fmean(max(tokens_in(each.answered), _TOKENS_OF_REASONING) for each in human)
     work = []  # Calls, and each one's tokens in and out.

@@ -1,13 +1,12 @@
 """Runs the stages that a kit still needs, after saying what they will cost."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from booststep_harness.console import say
-from booststep_harness.dpmn.demonstrations import Demonstration
 from booststep_harness.dpmn.encoder import Encoder
 from booststep_harness.dpmn.kit_folder import MANIFEST, KitFolder
 from booststep_harness.dpmn.pool_files import read_pool
@@ -61,16 +60,8 @@ class Preparation:
                 raise BoostStepError(
                     f"Stage '{stage}' needs '{missing[0]}' first. Run that, or leave out --stage."
                 )
-        paid = [stage for stage in stages if kit.pays_for(stage)]
-        if paid:
-            check_solver(self._settings, self._host)
-            pool = (
-                chosen_human_pool(kit.manifest.recipe)[0]
-                if "human" in stages
-                else read_pool(kit.file("human"))
-            )
-            if not approve(*self._estimate(paid, pool)):
-                return
+        if stages and not approve(*self._estimate(stages)):
+            return
         if not (kit.path / MANIFEST).exists():
             kit.save()
         with ExitStack() as opened:
@@ -85,14 +76,15 @@ class Preparation:
     def _connection(self) -> Connection:
         return connect_solver(self._settings, self._host)
 
-    def _estimate(
-        self, stages: Collection[str], human: Sequence[Demonstration]
-    ) -> tuple[int, float | None]:
-        kit, model = self._kit, self._settings.model
-        if "likelihoods" in stages and "embeddings" in kit.unfinished():
-            # A wrong name should be found before the pool is paid for.
-            Encoder(kit.manifest.recipe.encoder, kit.manifest.recipe.pooling)
-        return estimate(stages, human, kit.manifest.recipe, self._connection, model)
+    def _estimate(self, stages: Collection[str]) -> tuple[int, float | None]:
+        kit, recipe = self._kit, self._kit.manifest.recipe
+        if not (paid := list(filter(kit.pays_for, stages))):
+            return 0, 0
+        check_solver(self._settings, self._host)
+        human = chosen_human_pool(recipe)[0] if "human" in stages else read_pool(kit.file("human"))
+        if "embeddings" in stages:
+            Encoder(recipe.encoder, recipe.pooling)  # A wrong name is found before any payment.
+        return estimate(paid, human, recipe, self._connection, self._settings.model)
 
     def _open_solver(self, opened: ExitStack) -> tuple[Workspace, Model]:
         settings, shaping = self._settings, solver_identity(self._settings)
