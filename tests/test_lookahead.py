@@ -130,7 +130,7 @@ def test_a_loop_or_a_limit_ends_the_stream_and_asks_once(
     server.solver = writing(steps)
     result, usage = lookahead(**options)
     assert (result.solution.stalled, result.grade.answer, usage["calls"]) == (stalled, "1", 3)
-    assert "Step 40" not in server.requests[1].streamed
+    assert all(texts(result)) and "Step 40" not in server.requests[1].streamed
 
 
 def test_a_reply_that_is_cut_off_is_truncated(lookahead, server):

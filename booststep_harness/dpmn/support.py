@@ -51,6 +51,12 @@ class Pools:
         texts = [search_text(example.problem) for example in self.examples]
         self.guard = LeakGuard(texts, index_folder(digest(texts)) / "pools.npz")
 
+    def similarities(self, vector: Vectors) -> Vectors:
+        # NumPy's threads would spin against the encoder's, and make both several times slower.
+        import torch
+
+        return torch.mv(torch.from_numpy(self.vectors), torch.from_numpy(vector)).numpy()
+
 
 @dataclass(frozen=True)
 class SupportSet:
@@ -73,7 +79,7 @@ class Candidates:
         text = search_text(problem)
         self.pools, self.vector, self.k = pools, vector, k
         self.excluded = pools.guard.restatements(text)
-        self.similarities = pools.vectors @ vector
+        self.similarities = pools.similarities(vector)
         self.similarities[self.excluded] = -np.inf
         room = (prompt_tokens or k * pools.example_tokens) - tokens_in(as_input(problem))
         # A long question gets shorter examples, down to half the usual limit, and then fewer.

@@ -16,7 +16,7 @@ from booststep_harness.strategy_names import BUILT_IN
 WITHHELD = "This benchmark's text is withheld, and so are the replies, which may quote it."
 _STALLED = {
     "repeated_step": "a step was repeated",
-    "empty_step": "a step was empty",
+    "empty_step": "the model wrote no more",
     "step_limit": "the step limit was reached",
 }
 _LATEX = re.compile(r"\\|\^|_[{\d]")

@@ -38,7 +38,8 @@ class Lookahead(Strategy):
             reply = await model.stream(messages, Watch(self._watch_name, reader.has_seen_enough))
             chain = await reader.take(reply, model)
         solution = await chain.concluded(model)
-        return replace(solution, excluded_bank_problems=guide.retriever.excluded_problems())
+        written = tuple(step for step in solution.steps if step.text or step.example)
+        return replace(solution, steps=written, excluded_bank_problems=guide.retriever.excluded_problems())
 
 
 @dataclass

@@ -83,7 +83,7 @@ def embeddings_stage(kit: KitFolder, _solver: Solver) -> Facts:
         if not (pool := read_pool(kit.file(name))):
             raise BoostStepError(f"{kit.file(name)} is empty. Delete it, to have it made again.")
         texts += [search_text(example.problem) for example in pool]
-    vectors = Encoder(recipe.encoder, recipe.pooling).embed_many(texts)
+    vectors = Encoder(recipe.encoder, recipe.pooling, may_use_gpu=True).embed_many(texts)
     _store(kit.file("embeddings"), safetensors.numpy.save({"vectors": vectors}))
     return {"features": vectors.shape[1]}
 
