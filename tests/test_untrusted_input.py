@@ -112,7 +112,7 @@ def test_a_tag_in_a_prompts_file_is_not_run(run, is_sprung):
 
 @pytest.mark.parametrize(
     "around",
-    ["{}", r"\text{{{}}}", r"\{{\text{{{}}}, 1\}}", r"x = {} \land y = 3", "({}, 2)", r"{}\%"],
+    ["{}", r"\text{{{}}}", r"\{{\text{{{}}}, 1\}}", r"x = 3 \land y = {}", "({}, 2)", r"{}\%"],
 )
 def test_an_answer_is_never_run_as_code(around, is_sprung):
     answer = around.format("__import__('os').mkdir('sprung')")

@@ -18,8 +18,6 @@ _CONTEXT_OVERFLOW = re.compile(
 )
 _UNSUPPORTED = re.compile(r"unsupported|not support|not allowed|not permitted", re.I)
 _UNKNOWN_MODEL = re.compile(r"model.*(?:not found|not exist|not a valid)|invalid model", re.I)
-# OpenAI and Azure filter single prompts with these codes.
-_ABOUT_ONE_PROMPT = ("invalid_prompt", "content_filter")
 _INVALID_REQUEST = (400, 422)
 
 
@@ -29,8 +27,8 @@ def overflows_context(error: openai.APIStatusError) -> bool:
 
 
 def filters_the_prompt(error: openai.APIStatusError) -> bool:
-    """It would do so again, so it is that problem's outcome, as a filtered reply is."""
-    return error.status_code == 400 and error.code in _ABOUT_ONE_PROMPT
+    """Azure would do so again, so it is that problem's outcome, as a filtered reply is."""
+    return error.status_code == 400 and error.code == "content_filter"
 
 
 def refused_parameter(error: openai.APIStatusError, candidates: list[str]) -> str | None:
@@ -68,7 +66,7 @@ def explain(error: openai.APIStatusError, endpoint: Endpoint, has_worked: bool) 
         return RateLimited(said, _retry_after(error))
     if status in (408, 409) or status >= 500:
         return TryAgain(said)
-    if has_worked:
+    if has_worked or error.code == "invalid_prompt":  # OpenAI may take that prompt next time.
         return CallFailed(said)
     return EndpointUnusable(f"{said}\nChange the option that it names.")
 

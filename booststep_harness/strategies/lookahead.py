@@ -39,7 +39,9 @@ class Lookahead(Strategy):
             chain = await reader.take(reply, model)
         solution = await chain.concluded(model)
         written = tuple(step for step in solution.steps if step.text or step.example)
-        return replace(solution, steps=written, excluded_bank_problems=guide.retriever.excluded_problems())
+        return replace(
+            solution, steps=written, excluded_bank_problems=guide.retriever.excluded_problems()
+        )
 
 
 @dataclass

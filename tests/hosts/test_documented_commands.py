@@ -38,7 +38,7 @@ def any_model(asked):
     return rf"With {asked.headers.get('Authorization')}, it is \boxed{{{answer}}}"
 
 
-@pytest.mark.parametrize("page", filter(commands_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(commands_in, PAGES)], ids=lambda page: page.name)
 def test_the_pages_commands_work_in_their_order(page, server, run, real_data, monkeypatch):
     server.solver = any_model
     for folder in ("booststep_runs/A", "booststep_runs/B", "A", "B", "C", "D"):

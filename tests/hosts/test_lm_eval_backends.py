@@ -1,5 +1,6 @@
 """lm-eval's own models as the backend."""
 
+import asyncio
 from typing import ClassVar
 
 import lm_eval.models  # noqa: F401 (stock models load only into an empty registry)
@@ -142,7 +143,7 @@ def test_a_wrong_backend_or_argument_is_named(options, message, evaluate, engine
 
 @pytest.mark.host
 def test_hf_replies_as_our_own_backend_does():
-    from booststep_harness.models.local_model import LocalModel
+    from booststep_harness.models.transformers_backend import TransformersBackend
 
     options = {"model": SMALL_MODEL, "dtype": "float32"}
     questions = {"What is the capital of France?": 40, "Count from 1 to 100.": 8, "Hi " * 9000: 8}
@@ -153,11 +154,10 @@ def test_hf_replies_as_our_own_backend_does():
     theirs = LmEvalModel(load_settings({"backend": "hf", **options})).generate(requests)
     assert [reply.finish for reply in theirs] == ["stop", "length", "overflow"]
     assert "Paris" in theirs[0].text and theirs[2].tokens == Tokens()
-    ours = LocalModel(load_settings({"backend": "transformers", **options}))
+    ours = TransformersBackend(load_settings({"backend": "transformers", **options}), batch_size=1)
     for request, reply in zip(requests[:2], theirs, strict=False):
-        job = ours.start(request)
-        ours.advance([job], lambda job: None)
-        assert (ours.reply_to(job).text, job.prompt_length) == (reply.text, reply.tokens.input)
+        own = asyncio.run(ours.complete(request))
+        assert (own.text, own.tokens.input) == (reply.text, reply.tokens.input)
 
 
 @pytest.mark.host
