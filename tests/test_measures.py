@@ -57,8 +57,11 @@ def test_self_consistency_reports_confidence_and_calibration(run, server):
     assert summary["tasks"]["task"]["ece"] == 0.25
 
 
-def test_words_in_another_order_are_another_vote(run, server):
-    answers = iter(["barn damp", "damp barn", r"\text{Damp barn}"])
+@pytest.mark.parametrize(
+    "given", [["barn damp", "damp barn", r"\text{Damp barn}"], ["abcd+e", "abcd-e", "abcd-e"]]
+)
+def test_words_in_another_order_or_with_another_sign_are_another_vote(given, run, server):
+    answers = iter(given)
     server.solver = lambda asked: rf"\boxed{{{next(answers)}}}"
     (result,), _ = run(strategy="self_consistency", samples=3)
     assert [len(vote["voters"]) for vote in result.solution.details["votes"]] == [1, 2]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from booststep_harness.answers.choices import WORDS_ALONE, choose
-from booststep_harness.answers.plain_forms import as_phrase
+from booststep_harness.answers.plain_forms import as_words
 from booststep_harness.answers.symbolic import SymbolicChecker
 from booststep_harness.answers.wording import plain
 
@@ -56,7 +56,7 @@ class Ballot:
     def _same(self, first: str, second: str) -> bool:
         # As products of letters, words would be equal in any order.
         if all(WORDS_ALONE.fullmatch(plain(answer)) for answer in (first, second)):
-            return as_phrase(first) == as_phrase(second)
+            return as_words(first.lower()) == as_words(second.lower())
         return bool(self._checker.equal(first, second))
 
 
