@@ -67,7 +67,7 @@ def check_solver(settings: Settings, host: HostModels | None) -> None:
         )
 
 
-def _given_prices(settings: Settings) -> Pricing | None:
+def given_prices(settings: Settings) -> Pricing | None:
     if settings.price_in is None or settings.price_out is None:
         return None
     return fixed_prices(settings.price_in, settings.price_out)
@@ -76,7 +76,7 @@ def _given_prices(settings: Settings) -> Pricing | None:
 def connect_solver(settings: Settings, host: HostModels | None) -> Connection:
     if settings.backend == "openai":
         return connect_endpoint(solver_endpoint(settings), settings, settings.model)
-    given = _given_prices(settings)
+    given = given_prices(settings)
     unlimited = Limiter(_NO_LIMIT, window=_NO_LIMIT)
     if host and settings.backend not in OUR_BACKENDS:
         batches = BatchBackend(host, settings)
@@ -91,7 +91,7 @@ def connect_solver(settings: Settings, host: HostModels | None) -> Connection:
 
 def connect_endpoint(endpoint: Endpoint, settings: Settings, model: str | None) -> Connection:
     """price_in and price_out are the solver's, and hold for a role that names the same model."""
-    given = _given_prices(settings) if model == settings.model else None
+    given = given_prices(settings) if model == settings.model else None
     replicas = [Replica(e.url, OpenAIBackend(e, settings.timeout)) for e in endpoint.replicas()]
     # The window opens at one call, so a wrong setting is found without a stampede.
     return Connection(

@@ -12,8 +12,9 @@ from pydantic import BaseModel
 
 from booststep_harness.errors import BoostStepError
 from booststep_harness.models.call_store import paid_for
+from booststep_harness.models.connections import given_prices
 from booststep_harness.models.endpoints import judge_endpoint, solver_endpoint
-from booststep_harness.models.prices import Pricing, fixed_prices, unknown_prices
+from booststep_harness.models.prices import Pricing, unknown_prices
 from booststep_harness.runs import contents
 from booststep_harness.runs.grid import SERVING
 from booststep_harness.runs.host import Host
@@ -107,9 +108,7 @@ class ComparisonFolder:
         return Paid(len(costs), shared, dollars, is_estimate)
 
     def _spent_without(self, run: str, settings: Settings) -> float:
-        pricing: Pricing = unknown_prices
-        if settings.price_in is not None and settings.price_out is not None:
-            pricing = fixed_prices(settings.price_in, settings.price_out)
+        pricing = given_prices(settings) or unknown_prices
         if (dollars := self.paid(run, pricing).dollars) is None:
             raise BoostStepError(
                 f"max_cost cannot count the earlier calls in {self.path}, whose price is not "

@@ -15,6 +15,7 @@ from booststep_harness.hosts.opencompass.scoring import GradedRun
 from booststep_harness.runs import contents, current_identity
 from booststep_harness.runs.manifest import changes, read_manifest, stored_identity
 from booststep_harness.runs.scores import TaskScores, write_scores
+from booststep_harness.runs.spend import Spend
 
 _PREFIX = "booststep: "
 _FAILED = f"{_PREFIX}{FAILURE_HEADING}"
@@ -56,15 +57,12 @@ class Summarizer(DefaultSummarizer):  # type: ignore[misc]
         outcomes = Counter(
             v["outcome"] for v in contents.latest_records(folder, "verdicts").values()
         )
-        traces = contents.latest_records(folder, "traces").values()
-        usages = [t[role] for t in traces for role in ("usage", "critic_usage") if role in t]
-        costs = [usage["cost_usd"] for usage in usages]
-        dollars = in_dollars(None if None in costs else sum(costs))
+        spend = Spend.of(contents.latest_records(folder, "traces").values())
         judged = " No judge was used." if settings.judge_model == "none" else ""
         say(
             f"{abbr} ({stored['strategy']}, {stored['model']}): {outcomes.total():,} problems, "
             f"{outcomes['unanswered']:,} unanswered, {outcomes['truncated']:,} truncated. Solving "
-            f"took {sum(usage['calls'] for usage in usages):,} calls, {dollars}.{judged}\n"
+            f"took {spend.calls:,.0f} calls, {in_dollars(spend.cost_usd)}.{judged}\n"
             f"Its run folder is {folder}"
         )
         for task, facts in (read_manifest(folder) or {}).get("tasks", {}).items():
