@@ -14,6 +14,9 @@ from booststep_harness.problem import LETTERS, Problem
 _LIST_MARKS = re.compile(r"\\(?:begin|end)\{[a-z]+\}|\\(?:left|right)(?![a-z])")
 _IN_BRACKETS = re.compile(r"(?:[^=]*=)?\s*(?:[\[(]|\\\{)(.*)(?:[\])]|\\\})(?:\^\S+)?", re.DOTALL)
 _BETWEEN_ITEMS = re.compile(r"(?<!\\)[,;&]|\\\\")
+_ROUNDED = re.compile(r"(?P<number>-?(?P<digits>\d+\.(?P<decimals>\d{2,}))) ?(?P<percent>%)?")
+_RATIO = re.compile(r"^(\d+) ?: ?(\d+)$")
+_FEWEST_ROUNDED_DIGITS = 3
 
 Spelling = Literal["", "number", "words", "brackets", "phrase"]
 SPELL: dict[Spelling, Callable[[str], str | None]] = {
@@ -80,10 +83,26 @@ def _equal(gold: str, marking: Marking, answer: str, checker: SymbolicChecker) -
     if marking.unit:
         answer = plain(answer).replace(plain(marking.unit), "") or answer
     if not marking.several:
-        return checker.equal(gold, answer, *tolerances)
+        equal = checker.equal(gold, answer, *tolerances)
+        return _rounds_to(gold, answer, checker) if equal is False else equal
     if not any(tolerances):
         return checker.equal(spaced_list(gold), spaced_list(answer))
     return _pair_off(_items(gold), _items(answer), tolerances, checker)
+
+
+def _rounds_to(gold: str, answer: str, checker: SymbolicChecker) -> bool:
+    """Whether the gold answer is the exact answer given, rounded.
+
+    With fewer digits a wrong answer would match by chance, and so might one that is itself a
+    decimal. Votes and options do not use this: there, neither side is known to be rounded.
+    """
+    rounded = _ROUNDED.fullmatch(plain(gold))
+    if not rounded or len(rounded["digits"].replace(".", "").strip("0")) < _FEWEST_ROUNDED_DIGITS:
+        return False
+    if "." in plain(answer) or (value := checker.value(_RATIO.sub(r"\1/\2", answer))) is None:
+        return False
+    readings = (value, value * 100) if rounded["percent"] and "%" not in answer else (value,)
+    return any(f"{each:.{len(rounded['decimals'])}f}" == rounded["number"] for each in readings)
 
 
 def _items(text: str) -> list[str]:

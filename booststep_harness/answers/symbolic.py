@@ -11,6 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
+from booststep_harness.answers.notation import in_one_notation, is_same_text, safe_to_read
 from booststep_harness.errors import BoostStepError
 from booststep_harness.limits import ANSWER_NESTING
 
@@ -51,7 +52,10 @@ class SymbolicChecker:
             return True
         if _is_too_deep(answer):
             return None
-        verdict: bool | None = self._ask("equal", gold, answer, absolute, relative)
+        written = safe_to_read(gold, answer)
+        verdict: bool | None = self._ask("equal", *written, absolute, relative)
+        if verdict is False and (rewritten := in_one_notation(*written)) != written:
+            verdict = is_same_text(*rewritten) or self._ask("equal", *rewritten, absolute, relative)
         return verdict
 
     def value(self, answer: str) -> float | None:

@@ -6,13 +6,20 @@ import re
 import sys
 from contextlib import suppress
 from functools import lru_cache
+from itertools import permutations
 from math import isclose, isfinite
 from typing import Any
 
 from math_verify import LatexExtractionConfig, parse, verify
+from sympy import And, Intersection, Reals, Set, Union
 
 _TINY = 1e-3
 _MOST_MORE_BYTES = 1 << 30
+_INEQUALITY = re.compile(r"[<>]|\\(?:[lgn]eq?|[lg]t)\b")
+_SET_BUILDER = re.compile(
+    r"\s*\\\{\s*[a-z]\s*(?:\\in\s*\\mathbb\{R\}\s*)?(?:\||:|\\mid)(.*)\\\}\s*"
+)
+_DIFFERENCE = re.compile(r"(.*\\\})\s*(?:-|\\setminus)\s*(\\\{.*)")
 
 
 def equal(gold: str, answer: str, absolute: float = 0, relative: float = 0) -> bool:
@@ -24,7 +31,44 @@ def equal(gold: str, answer: str, absolute: float = 0, relative: float = 0) -> b
         max(map(abs, p)) < _TINY and not isclose(*p, rel_tol=_TINY) for p in readings
     ):
         return False
-    return bool(verify(_parse(gold), _parse(answer), timeout_seconds=None))
+    return _verified(_parse(gold), _parse(answer)) or _same_reals(gold, answer)
+
+
+def _verified(gold: Any, answer: Any) -> bool:
+    return bool(verify(gold, answer, timeout_seconds=None))
+
+
+def _same_reals(gold: str, answer: str) -> bool:
+    """Whether an interval, a solved inequality or a set-builder holds the numbers of another."""
+    if not _INEQUALITY.search(gold + answer):
+        return False
+    with suppress(Exception):  # It is none of these.
+        variables: set[Any] = set()
+        first, second = (_reals(text, variables) for text in (gold, answer))
+        return len(variables) <= 1 and _verified(first, second)
+    return False
+
+
+def _reals(text: str, variables: set[Any]) -> Any:
+    if taken_away := _DIFFERENCE.fullmatch(text):
+        return _reals(taken_away[1], variables) - _reals(taken_away[2], variables)
+    if builder := _SET_BUILDER.fullmatch(text):
+        return _reals(builder[1], set())  # Its variable has no meaning outside it.
+    for word, combine in (("or", Union), ("and", Intersection)):
+        if len(parts := re.split(rf"(?:,\s*)?(?:\\text\{{\s*{word}\s*\}}|\b{word}\b)", text)) > 1:
+            return combine(*(_reals(part, variables) for part in parts))
+    parsed = _parse(text)[0]
+    if isinstance(parsed, Set) and not parsed.free_symbols:
+        return parsed
+    relations = parsed.args if isinstance(parsed, And) else [parsed]
+    # SymPy would solve any other, and so accept an answer that only repeats the question.
+    if not all(
+        any(a.is_Symbol and b.is_number for a, b in permutations(r.args)) for r in relations
+    ):
+        raise ValueError("not solved")
+    (variable,) = parsed.free_symbols
+    variables.add(variable)
+    return Intersection(Reals, *(relation.as_set() for relation in relations))
 
 
 @lru_cache(256)
