@@ -14,7 +14,7 @@ OTHER_HOSTS := .venv-hosts/installed
 VISION_TORCH ?= torch==2.14.1 torchvision==0.29.1
 
 PEERS := .venv-peers/installed
-BENCHMARKS ?= cost throughput retrieval local_backend kits bank_build grading report ctrl_c startup
+BENCHMARKS ?= cost throughput retrieval local_backend kits bank_build grading equivalence report ctrl_c startup
 
 .PHONY: demo test test-hosts test-other-hosts lint bench
 

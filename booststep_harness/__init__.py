@@ -1,3 +1,3 @@
 """Prompting strategies, measured inside the evaluation harness you already use."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

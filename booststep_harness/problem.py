@@ -46,8 +46,9 @@ class Example:
 class Step:
     text: str
     cut_off: bool = False
-    first_try: str | None = None  # Set only where an example replaced it.
+    first_try: str | None = None  # Set only where it was redone with an example.
     example: Example | None = None
+    copied: str | None = None  # A redone step that was dropped for copying its example.
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Solution:
     # The last reply was ended by a token limit, the context window or a content filter.
     cut_off: bool = False
     steps: tuple[Step, ...] = ()
-    # Why the steps were abandoned for a request for the final answer, if they were.
+    # Why the final answer was asked for in a call of its own, if it was.
     stalled: str | None = None
     # Bank problems left out of retrieval because they restate this one.
     excluded_bank_problems: tuple[str, ...] = ()

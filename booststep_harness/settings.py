@@ -15,6 +15,7 @@ MAX_CONCURRENCY = 1000  # The size of the openai client's connection pool.
 
 OUR_BACKENDS = ("openai", "transformers")  # Any other backend is a model of the host.
 
+RetrieverName = Literal["tfidf", "lexical", "dense", "hybrid"]
 RouterName = Literal["mlp", "attention", "similarity", "random", "fixed", "human_only", "self_only"]
 
 _ENVIRONMENT_ONLY = ("API_KEY", "JUDGE_API_KEY", "CRITIC_API_KEY", "DATA", "HOME")
@@ -43,8 +44,10 @@ class Settings(BaseModel):
     strategy: str = "booststep"
     bank: str = "paper"
     query: Literal["first_try", "path", "previous_step"] = "first_try"
+    retriever: RetrieverName = "tfidf"
     threshold: float = Field(0.7, ge=0, le=1)
     rank: int = Field(1, ge=1, le=1000)
+    repairs: bool = True
     max_steps: int = Field(20, ge=1)
     shots: int = Field(4, ge=1, le=1000)
     samples: int = Field(8, ge=1, le=1024)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from booststep_harness.bank import catalog, open_bank
+from booststep_harness.bank import Retriever, catalog, open_bank
 from booststep_harness.bank.sentences import split_sentences
 from booststep_harness.errors import BoostStepError
 from booststep_harness.storage.downloads import Source
@@ -40,7 +40,7 @@ def test_all_that_the_authors_layout_allows_is_accepted(write_bank):
     odd = {"problem": "Odd\u2028one", "Step1": "", "Step 3": "Half \ud83d", "Final Step": "Done."}
     bank = open_bank(write_bank({"problem": "No steps."}, odd))
     assert bank.entries == [("No steps.", ()), ("Odd\u2028one", ("", "Half ?", "Done."))]
-    assert bank.retriever_for("Other").nearest("done").steps == ("", "Half ?", "Done.")
+    assert Retriever.for_question(bank, "Other").nearest("done").steps == ("", "Half ?", "Done.")
 
 
 @pytest.mark.parametrize(

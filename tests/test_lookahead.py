@@ -40,6 +40,7 @@ def lookahead(run, server, write_bank):
 
     def lookahead(**options):
         options = {"strategy": "lookahead", "bank": bank, "max_steps": 60, **options}
+        options.setdefault("retriever", "tfidf")
         (_, result), summary = run(PROBLEMS, **options)
         return result, summary["usage"]["solver"]
 

@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 
 from booststep_harness.answers.symbolic import SymbolicChecker
-from booststep_harness.bank import open_bank
+from booststep_harness.bank import Retriever, open_bank
 from booststep_harness.dpmn.kit_folder import STARTER, KitFolder
 from booststep_harness.errors import BoostStepError
 
@@ -75,10 +75,10 @@ def is_sprung():
 
 
 def test_a_pickle_in_an_index_is_not_loaded(is_sprung, tmp_path):
-    expected = open_bank("starter").retriever_for("?").nearest("area of a circle")
+    expected = Retriever.for_question(open_bank("starter"), "?").nearest("area of a circle")
     for index in (indexes := list(tmp_path.glob("home/indexes/**/*.npz"))):
         np.savez(index, terms=np.array([Trap()]))
-    assert open_bank("starter").retriever_for("?").nearest("area of a circle") == expected
+    assert Retriever.for_question(open_bank("starter"), "?").nearest("area of a circle") == expected
     assert len(indexes) == 2 and not is_sprung()
 
 

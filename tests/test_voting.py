@@ -21,7 +21,7 @@ def vote(run, server):
     def vote(answers, problems=1, **options):
         replies = iter(answers)
         server.solver = lambda asked: rf"\boxed{{{a}}}" if (a := next(replies)) else "No idea."
-        options = {"samples": len(answers), **options}
+        options = {"samples": len(answers), "repairs": False, **options}
         (result,), summary = run(problems, strategy="self_consistency", **options)
         return result, summary["usage"]["solver"]
 
@@ -81,7 +81,7 @@ def test_no_sample_is_drawn_in_vain_and_none_that_matters_is_skipped(answers):
 def test_with_no_votes_it_is_truncated_only_if_every_sample_was(second, outcome, run, server):
     finishes = iter(["length", second])
     server.solver = lambda asked: completion("Hmm", finish=next(finishes))
-    (result,), _ = run(strategy="self_consistency", samples=2)
+    (result,), _ = run(strategy="self_consistency", samples=2, repairs=False)
     assert result.grade.outcome == outcome
 
 

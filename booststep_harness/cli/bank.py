@@ -99,12 +99,22 @@ def stats(name: str, as_json: bool) -> None:
 @click.argument("query")
 @click.option("--top", default=3, type=click.IntRange(1, 1000), help="How many to show (3).")
 @click.option("--problems", is_flag=True, help="Search problems, as few_shot does, not steps.")
+@click.option(
+    "--retriever",
+    "method",
+    type=click.Choice(["tfidf", "lexical", "dense", "hybrid"]),
+    default="tfidf",
+    help="How to search (tfidf).",
+)
+@click.option("--question", default="", help="The problem that QUERY is a step of, as in a run.")
 @json_flag
-def search(name: str, query: str, top: int, problems: bool, as_json: bool) -> None:
+def search(
+    name: str, query: str, top: int, problems: bool, method: str, question: str, as_json: bool
+) -> None:
     """Show the steps that QUERY would retrieve, with their similarity."""
     from booststep_harness.bank import Retriever, open_bank
 
-    retriever = Retriever(open_bank(name), excluded=())
+    retriever = Retriever.for_question(open_bank(name), question, method)
     found = retriever.similar_problems(query) if problems else retriever.similar_steps(query)
     examples = list(islice(found, top))
     lines = []
@@ -113,7 +123,7 @@ def search(name: str, query: str, top: int, problems: bool, as_json: bool) -> No
         lines.append(f"   Problem: {one_line(example.problem)}")
         numbered = list(enumerate(example.steps, 1))[0 if problems else -1 :]
         lines += [f"   Step {number}: {one_line(step)}" for number, step in numbered]
-    nothing = ["Nothing in the bank shares a term with that. Terms have two or more characters."]
+    nothing = ["Nothing in the bank shares a term with that. For tfidf, `x` and `=` are not terms."]
     show([asdict(example) for example in examples], lines or nothing, as_json)
 
 
@@ -139,7 +149,7 @@ def overlap(name: str, tasks: tuple[str, ...], as_json: bool) -> None:
     for task, questions in loaded.items():
         restated = 0
         for question in questions:
-            excluded = opened.retriever_for(question.problem.text).excluded
+            excluded = opened.restatements(question.problem.text)
             restated += bool(excluded)
             for position in excluded:
                 texts = (question.problem.text, opened.entries[position].problem)

@@ -11,7 +11,7 @@ from booststep_harness.report.error_analysis import analyst_in, explain_errors
 from booststep_harness.report.exports import as_text, parts_of
 from booststep_harness.report.finding import find_arms
 from booststep_harness.report.reproduction import Reproduction
-from booststep_harness.report.tables import notes, time_table
+from booststep_harness.report.tables import arms_table, notes
 from booststep_harness.report.writing import PAGE, write_report
 from booststep_harness.runs import Host
 from booststep_harness.settings import Settings
@@ -41,6 +41,6 @@ def publish(
     report = replace(report, paper=paper.figures(report)) if paper else report
     beside = paper.parts(report) if paper else []
     write_report(output, report, found.arms, tasks, beside)
-    tables = [*parts_of(report, with_diagnostics=False), time_table(report)]
+    tables = [*parts_of(report, with_diagnostics=False), arms_table(report)]
     show(asdict(report), [as_text([*tables, *notes(report), *beside])], as_json)
     say(f"The page is {output.absolute() / PAGE}, with Markdown, LaTeX, CSV and JSON beside it.")

@@ -11,12 +11,12 @@ import torch
 
 from booststep_harness.console import say
 from booststep_harness.dpmn.demonstrations import search_text
-from booststep_harness.dpmn.encoder import Encoder
 from booststep_harness.dpmn.kit_folder import FILE_OF, MANIFEST, STARTER, KitFolder, prepare_command
 from booststep_harness.dpmn.pool_files import read_pool
 from booststep_harness.dpmn.routers import Questions, Routers
 from booststep_harness.dpmn.support import Candidates, Pools
 from booststep_harness.errors import BoostStepError
+from booststep_harness.models.encoder import Encoder
 from booststep_harness.problem import Problem
 from booststep_harness.settings import Settings
 from booststep_harness.storage.digest import digest, file_digest

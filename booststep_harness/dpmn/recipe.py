@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.models.vectors import Pooling
 from booststep_harness.storage.digest import file_digest
 
-Pooling = Literal["mean", "cls"]
 FEWEST_QUESTIONS = 10
 
 

@@ -12,10 +12,10 @@ from scipy.special import softmax
 from booststep_harness.bank.bank import index_folder
 from booststep_harness.bank.leaks import LeakGuard
 from booststep_harness.dpmn.demonstrations import Demonstration, as_input, search_text, tokens_in
+from booststep_harness.models.vectors import Vectors
 from booststep_harness.problem import Problem
 from booststep_harness.storage.digest import digest
 
-Vectors = NDArray[np.float32]
 Positions = NDArray[np.intp]
 
 ALPHA = 2.0

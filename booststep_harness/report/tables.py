@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from booststep_harness.report import wording as w
 from booststep_harness.report.diagnostics import Slice
-from booststep_harness.report.results import ArmResult, Report, TaskResult
+from booststep_harness.report.results import ArmFacts, ArmResult, Report, TaskResult
 from booststep_harness.report.statistics import GAIN_WHERE_NONE_IS_SEEN, POWER
 
 Cells = Mapping[str, str]  # By the column's heading.
 
-_TEXT_COLUMNS = ("Arm", "Against", "Verdict", "Model", "Task", "Measure")
+_TEXT_COLUMNS = ("Arm", "Against", "Verdict", "Model", "Retriever", "Task", "Measure")
 METHOD = (
     "Accuracy and gains are in points, with 95% intervals over problems. p is an exact two-sided "
     "paired test, Holm-corrected for the arms on that task; the intervals are not corrected. An "
@@ -51,6 +51,13 @@ def caption(task: TaskResult) -> str:
 def notes(report: Report) -> list[str]:
     arms = [arm for task in report.tasks for arm in task.arms]
     lines = [METHOD]
+    repaired = {arm.arm for arm in report.arms if arm.settings.get("repairs")}
+    left = dict.fromkeys(arm.arm for arm in arms if arm.unanswered and arm.arm not in repaired)
+    if repaired and left:
+        lines.append(
+            f"Some arms ask again for an answer that has no box, but not {', '.join(left)}. Part "
+            "of a gain may come from that alone, so compare the unanswered rates."
+        )
     if report.error_analyst:
         lines.append(f"The kinds of error are model-labelled, by {report.error_analyst}.")
     if any(arm.spend.estimated_calls for arm in arms):
@@ -77,12 +84,25 @@ def diagnostic_tables(task: TaskResult) -> list[Table]:
     return _tables(task, kinds)
 
 
-def time_table(report: Report) -> Table:
+def arms_table(report: Report) -> Table:
     rows = [
-        {"Arm": arm.arm, "Model": str(arm.settings.get("model")), "Time": w.duration(arm.seconds)}
+        {
+            "Arm": arm.arm,
+            "Model": str(arm.settings.get("model")),
+            **_retriever(arm),
+            "Time": w.duration(arm.seconds),
+        }
         for arm in report.arms
     ]
-    return Table.of("Time with a call in flight, on all tasks", rows)
+    return Table.of("Arms, and their time with a call in flight on all tasks", rows)
+
+
+def _retriever(arm: ArmFacts) -> Cells:
+    if "bank" not in arm.settings:
+        return {}
+    name = arm.settings.get("retriever", "tfidf")  # A run that records none used this.
+    threshold = arm.settings.get("threshold")
+    return {"Retriever": name if threshold is None else f"{name} at {threshold:g}"}
 
 
 def _tables(

@@ -17,6 +17,8 @@ WITHHELD = "This benchmark's text is withheld, and so are the replies, which may
 _STALLED = {
     "repeated_step": "a step was repeated",
     "empty_step": "the model wrote no more",
+    "loop": "the reply repeated itself until the token limit",
+    "no_box": "the reply had no box",
     "step_limit": "the step limit was reached",
 }
 _LATEX = re.compile(r"\\|\^|_[{\d]")
@@ -79,6 +81,9 @@ def _step(number: int, step: Record) -> list[Cell]:
     final = Cell(f"Step {number}" + ", cut off" * step["cut_off"], step["text"])
     if step["example"] is None:
         return [final]
+    if copied := step.get("copied"):
+        redone = Cell("Redone, but it copied the example", copied, "dropped")
+        return [Cell(final.label, final.text, "chosen"), _example(step["example"]), redone]
     first_try = (
         [] if step["first_try"] is None else [Cell("First try", step["first_try"], "dropped")]
     )

@@ -8,7 +8,7 @@ from booststep_harness.report.analysis import PairedTask
 from booststep_harness.report.arm import Arm
 from booststep_harness.report.page import render_page
 from booststep_harness.report.results import Report
-from booststep_harness.report.tables import notes, time_table
+from booststep_harness.report.tables import arms_table, notes
 from booststep_harness.storage.files import replacing
 from booststep_harness.storage.text import encodable
 
@@ -23,7 +23,7 @@ def write_report(
     opening: Sequence[exports.Part] = (),
 ) -> None:
     tables = exports.parts_of(report, with_diagnostics=True)
-    parts = [*opening, *tables, time_table(report), *notes(report)]
+    parts = [*opening, *tables, arms_table(report), *notes(report)]
     files = {
         PAGE: render_page(report, arms, tasks, opening),
         "report.md": exports.as_markdown(parts),

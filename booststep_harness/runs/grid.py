@@ -91,7 +91,7 @@ def solver_options(options: Options) -> dict[str, Any]:
     return {
         name: value
         for name, value in options.items()
-        if (_is_read_by_all(name) or name in _SAME_FOR_ALL)
+        if (_is_read_by_all(name) or name in (*_SAME_FOR_ALL, "repairs"))
         and name not in (*PAID_METRICS, "temperature")
     }
 

@@ -5,12 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from booststep_harness.errors import BoostStepError
+from booststep_harness.runs import contents
+from booststep_harness.settings import Settings
 from booststep_harness.storage.files import replacing
 
 FORMAT_VERSION = 2  # Version 1 is the same without workers/, images/ and budget.json.
 MANIFEST = "run.json"
+_EARLIER_DEFAULTS = {"retriever": "tfidf", "repairs": False}
 # A stored identity that lacks one of these was made with this value.
-_IMPLIED = {"query": "first_try", "rank": 1, "prompts": None}
+_IMPLIED = {"query": "first_try", "rank": 1, "prompts": None, **_EARLIER_DEFAULTS}
+
+
+def identity_of_work(folder: Path) -> dict[str, Any] | None:
+    """None where nothing is paid for yet, since any settings may then take the folder."""
+    return stored_identity(folder) if contents.holds_calls(folder) else None
 
 
 def stored_identity(folder: Path) -> dict[str, Any] | None:
@@ -34,6 +42,15 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
             f"{folder} has format version {version}. Upgrade booststep-harness to open it."
         )
     return {**manifest, "identity": identity}
+
+
+def kept_defaults(stored: dict[str, Any] | None, settings: Settings) -> dict[str, Any]:
+    """The defaults that a folder was made with, so that the command which made it resumes it."""
+    return {
+        name: value
+        for name, value in _EARLIER_DEFAULTS.items()
+        if stored and name not in settings.model_fields_set and stored.get(name, value) == value
+    }
 
 
 def changes(stored: dict[str, Any], identity: dict[str, Any]) -> list[str]:

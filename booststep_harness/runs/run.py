@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from booststep_harness.answers.grading import Grade, Grader
@@ -28,6 +29,7 @@ from booststep_harness.models.model import Model
 from booststep_harness.models.usage import Usage
 from booststep_harness.problem import Problem, Solution
 from booststep_harness.runs.host import NO_HOST, Host
+from booststep_harness.runs.manifest import identity_of_work, kept_defaults
 from booststep_harness.runs.probes import reasoning_depth, switches
 from booststep_harness.runs.summary import Result, identity, settings_in_effect, summarise_tasks
 from booststep_harness.runs.workspace import Workspace
@@ -57,6 +59,13 @@ def current_identity(settings: Settings) -> dict[str, Any]:
         return identity(strategy.settings, strategy)
 
 
+def _for_its_folder(settings: Settings) -> Settings:
+    if settings.run_dir is None:
+        return settings
+    stored = identity_of_work(Path(settings.run_dir).expanduser())
+    return settings.model_copy(update=kept_defaults(stored, settings))
+
+
 class Run:
     """Use as a context manager: leaving it releases the folder and says how to resume."""
 
@@ -64,7 +73,7 @@ class Run:
         """`judged` is false where the host grades every answer by itself."""
         check_before_running(settings, host)
         strategy = strategy_named(settings.strategy)
-        self._settings = settings = strategy.completed(settings)
+        self._settings = settings = strategy.completed(_for_its_folder(settings))
         needs_judge = judged or settings.logical_consistency
         self._judge_endpoint = judge_endpoint(settings) if needs_judge else None
         self._strategy = strategy(settings)

@@ -90,6 +90,7 @@ def _summarise(results: Sequence[Result]) -> dict[str, Any]:
         "steps": len(steps),
         "steps_with_example": guided,
         "example_rate": guided / len(steps) if steps else None,
+        "copied_steps": sum(step.copied is not None for step in steps),
         "final_answer_requests": sum(solution.stalled is not None for solution in solutions),
         "excluded_bank_problems": sum(len(s.excluded_bank_problems) for s in solutions),
         "boxes_differ": sum(result.grade.boxes_differ for result in results),

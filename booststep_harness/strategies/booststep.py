@@ -20,7 +20,7 @@ class BoostStep(Strategy):
 
     async def solve(self, problem: Problem, model: Model) -> Solution:
         guide = await Guide.for_problem(self._bank, problem, self.settings)
-        chain = Chain(problem, self.prompts, self.settings.max_steps)
+        chain = Chain.start(problem, self.prompts, self.settings)
         while not chain.is_over:
             (step,) = await guide.next_steps(chain, model, range(1))
             chain = chain.plus(step)

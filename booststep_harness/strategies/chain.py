@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from booststep_harness.answers.boxes import final_answer
 from booststep_harness.models.model import Model
 from booststep_harness.problem import Example, Problem, Solution, Step
+from booststep_harness.settings import Settings
 from booststep_harness.strategies.headings import cut_step, stops_after, with_headings
+from booststep_harness.strategies.last_request import answer_after
+from booststep_harness.strategies.loops import before_loop
 from booststep_harness.strategies.prompts import Prompts
 
 
@@ -16,6 +19,11 @@ class Chain:
     prompts: Prompts
     max_steps: int
     steps: tuple[Step, ...] = ()
+    repairs: bool = True
+
+    @classmethod
+    def start(cls, problem: Problem, prompts: Prompts, settings: Settings) -> "Chain":
+        return cls(problem, prompts, settings.max_steps, repairs=settings.repairs)
 
     @property
     def texts(self) -> list[str]:
@@ -31,9 +39,11 @@ class Chain:
 
     @property
     def stalled(self) -> str | None:
-        """Why it can go no further, if it has neither an answer nor a step that was cut off."""
-        if not self.steps or self.has_answer or self.is_cut_off:
+        """Why it can go no further, if it has no answer and more tokens would not bring one."""
+        if not self.steps or self.has_answer:
             return None
+        if self.is_cut_off:
+            return "loop" if self.repairs and before_loop(self.texts[-1]) else None
         *earlier, last = map(str.split, self.texts)
         if not last or last in earlier:
             return "repeated_step" if last else "empty_step"
@@ -62,7 +72,14 @@ class Chain:
             return Solution(with_headings(self.texts), self.is_cut_off, self.steps)
         # The released code starts again zero-shot here, which would credit one strategy with
         # another's answer. We ask for the answer that these steps lead to.
-        useful = self.texts if stalled == "step_limit" else self.texts[:-1]
-        reply = await model.ask(self.prompts.final_answer(self.problem, useful))
-        text = f"{with_headings(useful)}\n\n{reply.text}".strip()
-        return Solution(text, reply.cut_off, self.steps, stalled)
+        *useful, last = self.texts
+        if stalled == "step_limit":
+            useful.append(last)
+        elif stalled == "loop":
+            useful.append(before_loop(last) or last)
+        answer, cut_off = await answer_after(
+            self.problem, useful, self.prompts, model, self.repairs
+        )
+        return Solution(
+            f"{with_headings(useful)}\n\n{answer}".strip(), cut_off, self.steps, stalled
+        )

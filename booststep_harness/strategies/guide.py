@@ -11,8 +11,9 @@ from booststep_harness.models.model import Model
 from booststep_harness.problem import Example, Problem, Step
 from booststep_harness.settings import Settings
 from booststep_harness.strategies.chain import Chain
+from booststep_harness.strategies.copying import copies_example
 
-OPTIONS = ("bank", "query", "threshold", "rank")
+OPTIONS = ("bank", "query", "retriever", "threshold", "rank", "repairs")
 _KEYS_FOR: dict[str, Keys] = {
     "first_try": "steps",
     "previous_step": "previous_steps",
@@ -22,8 +23,18 @@ _KEYS_FOR: dict[str, Keys] = {
 
 def open_indexed_bank(settings: Settings) -> Bank:
     bank = open_bank(settings.bank)
-    bank.index(_KEYS_FOR[settings.query])
+    bank.prepare(_KEYS_FOR[settings.query], settings.retriever)
     return bank
+
+
+async def redone(
+    chain: Chain, model: Model, first_try: Step, example: Example, sample: int = 0
+) -> Step:
+    (guided,) = await chain.next_steps(model, range(sample, sample + 1), example)
+    own = (chain.problem.statement, *chain.texts, first_try.text)
+    if chain.repairs and copies_example(guided.text, example, own):
+        guided = replace(first_try, example=example, copied=guided.text)
+    return replace(guided, first_try=first_try.text)
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,9 @@ class Guide:
 
     @classmethod
     async def for_problem(cls, bank: Bank, problem: Problem, settings: Settings) -> "Guide":
-        guarding = bank.searcher.submit(bank.retriever_for, problem.text)
+        guarding = bank.searcher.submit(
+            Retriever.for_question, bank, problem.text, settings.retriever
+        )
         return cls(await asyncio.wrap_future(guarding), settings)
 
     def search(self, query: str, keys: Keys = "steps") -> "Future[Example | None]":
@@ -57,7 +70,6 @@ class Guide:
         async def redo(first_try: Step, sample: int) -> Step:
             if (example := await self.example_for(first_try.text)) is None:
                 return first_try  # A second call would send the same prompt again.
-            (guided,) = await chain.next_steps(model, range(sample, sample + 1), example)
-            return replace(guided, first_try=first_try.text)
+            return await redone(chain, model, first_try, example, sample)
 
         return await asyncio.gather(*map(redo, await chain.next_steps(model, samples), samples))

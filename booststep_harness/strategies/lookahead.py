@@ -14,24 +14,27 @@ from booststep_harness.problem import Example, Problem, Solution, Step
 from booststep_harness.settings import Settings
 from booststep_harness.storage.digest import digest
 from booststep_harness.strategies.chain import Chain
-from booststep_harness.strategies.guide import Guide, open_indexed_bank
+from booststep_harness.strategies.guide import Guide, open_indexed_bank, redone
 from booststep_harness.strategies.step_stream import may_have_ended_a_step, steps_in
 from booststep_harness.strategies.strategy import Strategy
 
 
 class Lookahead(Strategy):
-    options = ("bank", "threshold", "rank", "max_steps")
+    options = ("bank", "retriever", "threshold", "rank", "max_steps", "repairs")
+    default_retriever = "lexical"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings.model_copy(update={"query": "first_try"}))
         self._bank = open_indexed_bank(self.settings)
         self.resources["bank"] = self._bank.facts()
         rule = [self._bank.checksum, settings.threshold, settings.rank, settings.max_steps]
+        if settings.retriever != "tfidf":  # Stored calls are found by this name.
+            rule.append(settings.retriever)
         self._watch_name = digest(rule)[:16]
 
     async def solve(self, problem: Problem, model: Model) -> Solution:
         guide = await Guide.for_problem(self._bank, problem, self.settings)
-        chain = Chain(problem, self.prompts, self.settings.max_steps)
+        chain = Chain.start(problem, self.prompts, self.settings)
         while not chain.is_over:
             reader = _Reader(chain, guide)
             messages = self.prompts.remaining_steps(problem, chain.texts)
@@ -70,11 +73,11 @@ class _Reader:
         chain, is_cancelled = self.chain, reply.finish == "cancelled"
         texts = steps_in(reply.text, chain.texts, is_whole=not is_cancelled)
         for position, text in enumerate(texts, 1):
-            if example := await asyncio.wrap_future(self._search(text)):
-                (guided,) = await chain.next_steps(model, range(1), example)
-                return chain.plus(replace(guided, first_try=text))
             is_last = position == len(texts) and not is_cancelled
-            if (chain := chain.plus(Step(text, cut_off=is_last and reply.cut_off))).is_over:
+            step = Step(text, cut_off=is_last and reply.cut_off)
+            if example := await asyncio.wrap_future(self._search(text)):
+                return chain.plus(await redone(chain, model, step, example))
+            if (chain := chain.plus(step)).is_over:
                 return chain
         if is_cancelled and texts:
             return chain

@@ -7,10 +7,10 @@ from booststep_harness.strategies.strategy import Strategy
 
 
 class Stepwise(Strategy):
-    options = ("max_steps",)
+    options = ("max_steps", "repairs")
 
     async def solve(self, problem: Problem, model: Model) -> Solution:
-        chain = Chain(problem, self.prompts, self.settings.max_steps)
+        chain = Chain.start(problem, self.prompts, self.settings)
         while not chain.is_over:
             (step,) = await chain.next_steps(model, range(1))
             chain = chain.plus(step)

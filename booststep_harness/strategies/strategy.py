@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict
 from typing import Any, ClassVar
 
+from booststep_harness.bank.methods import METHODS
 from booststep_harness.errors import BoostStepError
 from booststep_harness.models.model import Model
 from booststep_harness.problem import Problem, Solution
@@ -18,6 +19,7 @@ class Strategy(ABC):
     options: ClassVar[tuple[str, ...]] = ()
     # Above 0 for a strategy that needs its samples to differ.
     default_temperature: ClassVar[float] = 0.0
+    default_retriever: ClassVar[str] = "tfidf"
     uses_critic: ClassVar[bool] = False
 
     def __init__(self, settings: Settings) -> None:
@@ -34,8 +36,14 @@ class Strategy(ABC):
     @classmethod
     def completed(cls, settings: Settings) -> Settings:
         """The settings with this strategy's defaults. Raises where it cannot work with them."""
-        if "temperature" not in settings.model_fields_set:
-            return settings.model_copy(update={"temperature": cls.default_temperature})
+        given = settings.model_fields_set
+        retriever = settings.retriever if "retriever" in given else cls.default_retriever
+        defaults = {
+            "temperature": cls.default_temperature,
+            "retriever": retriever,
+            "threshold": METHODS[retriever].threshold,
+        }
+        settings = settings.model_copy(update={k: v for k, v in defaults.items() if k not in given})
         if cls.default_temperature and not settings.temperature:
             raise BoostStepError(
                 f"At temperature=0, strategy={settings.strategy} would pay for the same sample "

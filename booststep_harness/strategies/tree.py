@@ -31,7 +31,7 @@ class Tree(Strategy):
         self._bank = None
         if settings.reasoner_examples or settings.critic_examples:
             self._bank = open_indexed_bank(settings)
-            self._bank.index("steps")
+            self._bank.prepare("steps", settings.retriever)
             self.resources["bank"] = self._bank.facts()
 
     @classmethod
@@ -47,7 +47,7 @@ class Tree(Strategy):
         bank = self._bank
         guide = await Guide.for_problem(bank, problem, self.settings) if bank else None
         search = _Search(
-            Chain(problem, self.prompts, self.settings.max_steps), model, guide, self.settings
+            Chain.start(problem, self.prompts, self.settings), model, guide, self.settings
         )
         solution = await search.run()
         excluded = guide.retriever.excluded_problems() if guide else ()

@@ -2,10 +2,13 @@
 
 from booststep_harness.models.model import Model
 from booststep_harness.problem import Problem, Solution
+from booststep_harness.strategies.last_request import concluded
 from booststep_harness.strategies.strategy import Strategy
 
 
 class ZeroShot(Strategy):
+    options = ("repairs",)
+
     async def solve(self, problem: Problem, model: Model) -> Solution:
         reply = await model.ask(self.prompts.whole_solution(problem))
-        return Solution(reply.text, reply.cut_off)
+        return await concluded(problem, reply, self.prompts, model, self.settings.repairs)

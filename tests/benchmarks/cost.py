@@ -24,12 +24,12 @@ def show(name, counts, baseline):
     )
 
 
-def run_beside(strategy, server, expected, baseline):
+def run_beside(strategy, server, expected, baseline, retriever="tfidf"):
     results, summary, _, _ = solve(
-        asked, strategy=strategy, base_url=server.url, max_steps=MAX_STEPS
+        asked, strategy=strategy, retriever=retriever, base_url=server.url, max_steps=MAX_STEPS
     )
     steps = [[step.text for step in result.solution.steps] for result in results]
-    show(strategy, counts := server.counts(), baseline)
+    show(f"{strategy} with {retriever}", counts := server.counts(), baseline)
     usage = summary["usage"]["solver"]
     print(
         f"  same steps in {sum(map(list.__eq__, steps, expected))} of {len(asked)}; "
@@ -69,4 +69,5 @@ with serving() as server:
 
 # Only with latency does it matter how soon a cancel lands.
 with serving(seconds_a_call=0.05, seconds_a_token=0.01) as server:
-    run_beside("lookahead", server, expected, baseline)
+    for retriever in ("tfidf", "lexical"):
+        run_beside("lookahead", server, expected, baseline, retriever)

@@ -11,9 +11,9 @@ from pathlib import Path
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from booststep_harness.bank import open_bank
+from booststep_harness.bank import Retriever, open_bank
 from booststep_harness.bank.layout import Entry, write_bank_file
-from booststep_harness.problem import Problem
+from booststep_harness.bank.methods import METHODS
 from booststep_harness.settings import Settings
 from booststep_harness.strategies.guide import Guide
 
@@ -21,12 +21,14 @@ from measuring import command, in_an_empty_folder, timed
 from shared_data import recorded_solutions
 
 QUERIES = [step for solution in recorded_solutions() for step in solution["steps"]]
+QUESTIONS = [solution["problem"] for solution in recorded_solutions() for _ in solution["steps"]]
+SPARSE = ("lexical", "tfidf")  # retrieval_quality.py times the others.
 
 
-async def longest_stall(bank, queries):
+async def longest_stall(retrievers, queries):
     """Of the event loop, while the strategy's searches run."""
-    guide = await Guide.for_problem(bank, Problem(""), Settings())
-    last, longest = [guide.search(query) for query in queries][-1], 0
+    guides = (Guide(retriever, Settings()) for retriever in retrievers)
+    last, longest = list(map(Guide.search, guides, queries))[-1], 0
     while not last.done():
         started = time.perf_counter()
         await asyncio.sleep(0.001)
@@ -34,14 +36,16 @@ async def longest_stall(bank, queries):
     return longest
 
 
-def measure(name, queries):
+def measure(name, method, every=1):
     bank, reading = timed(open_bank, name)
-    _, opening = timed(bank.index, "steps")
-    retriever = bank.retriever_for("")
-    examples, seconds = zip(*(timed(retriever.nearest, query) for query in queries), strict=True)
-    stall = asyncio.run(longest_stall(bank, queries[:300]))
+    _, opening = timed(bank.prepare, "steps", method)
+    queries = QUERIES[::every]
+    retrievers = [Retriever(bank, (), METHODS[method], question) for question in QUESTIONS[::every]]
+    searches = zip(retrievers, queries, strict=True)
+    examples, seconds = zip(*(timed(each.nearest, query) for each, query in searches), strict=True)
+    stall = asyncio.run(longest_stall(retrievers, queries[:300]))
     said = (
-        f"{len(bank.steps):,} steps: the bank opens in {reading:.2f} s "
+        f"{method}, {len(bank.steps):,} steps: the bank opens in {reading:.2f} s "
         f"and its index in {opening:.2f} s; "
         f"a query takes {1000 * statistics.mean(seconds):.2f} ms, and "
         f"{1000 * statistics.quantiles(seconds, n=100)[98]:.2f} ms at the 99th percentile; "
@@ -63,13 +67,14 @@ def with_other_numbers(bank, steps):
 
 
 if sys.argv[1:]:  # In a process of its own, for its peak memory.
-    Path("said.txt").write_text(measure(sys.argv[1], QUERIES[::10])[2])
+    Path("said.txt").write_text(measure(*sys.argv[1:], every=10)[2])
     sys.exit()
 
 in_an_empty_folder()
-_, building = timed(lambda: open_bank("math_train").index("steps"))
-bank, examples, said = measure("math_train", QUERIES)
-print(f"{said}; building took {building:.1f} s")
+for method in SPARSE:
+    _, building = timed(open_bank("math_train").prepare, "steps", method)
+    bank, examples, said = measure("math_train", method)
+    print(f"{said}; building took {building:.1f} s")
 vectorizer = TfidfVectorizer()
 matrix = vectorizer.fit_transform(bank.steps)
 best, seconds = timed(
@@ -83,7 +88,9 @@ print(
 )
 
 write_bank_file(Path("million.jsonl"), with_other_numbers(bank, 1_000_000))
-building, building_megabytes = command("booststep", "bank", "search", "million.jsonl", "area")
-_, megabytes = command("python", __file__, "million.jsonl")
-print(f"{Path('said.txt').read_text()}; {megabytes:.0f} MB")
-print(f"Building its indexes took {building:.0f} s and {building_megabytes:.0f} MB")
+for method in SPARSE:
+    search = ("million.jsonl", "area", "--retriever", method, "--question", "area")
+    building, building_megabytes = command("booststep", "bank", "search", *search)
+    _, megabytes = command("python", __file__, "million.jsonl", method)
+    print(f"{Path('said.txt').read_text()}; {megabytes:.0f} MB")
+    print(f"Building its indexes took {building:.0f} s and {building_megabytes:.0f} MB")

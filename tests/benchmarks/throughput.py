@@ -47,7 +47,9 @@ with serving(SLOTS, seconds_a_call=0.05, seconds_a_token=0.01) as server:
         f"published: {seconds_a_step:.2f} s a step on {steps} steps, {waiting:.2f} s of it in calls"
     )
     for strategy in ("booststep", "lookahead"):
-        _, summary, seconds, _ = solve(asked, strategy=strategy, base_url=server.url)
+        _, summary, seconds, _ = solve(
+            asked, strategy=strategy, retriever="tfidf", base_url=server.url
+        )
         counts = server.counts()
         baseline = seconds_a_step * summary["tasks"]["replay"]["steps"]
         until = counts["until_last_full"]

@@ -231,12 +231,25 @@ def test_cancelled_streams_are_marked_and_not_lent_to_another_threshold(boostste
 
     server.solver, server.seconds_a_chunk = solver, 0.002  # Slow enough to be cancelled.
     flags = f"{DEMO} --limit 2 --strategies lookahead --sweep threshold=0.5,1"
+    flags += " --model-args retriever=tfidf"
     guided, plain = arms_in(booststep(f"compare {flags} --json")).values()
     assert (guided["accuracy"]["value"], plain["accuracy"]["value"]) == (0.5, 0)
     assert (plain["unanswered"], plain["spend"]["calls"]) == (0, 2)
     assert guided["spend"]["estimated_calls"] == 1  # The first call to a server is not streamed.
     assert "calls and about $" in booststep(f"compare {flags}")
     assert "threshold=0.5 (tokens estimated)" in booststep(f"estimate {flags}")
+
+
+def test_the_report_names_retrievers_and_arms_that_were_not_asked_again(booststep, server):
+    server.solver = lambda asked: r"\boxed{1}" if asked.is_final_request else "It is one."
+    flags = f"{DEMO} --limit 2 --strategies zero_shot,booststep,lookahead"
+    printed = booststep(f"compare {flags}")
+    rows = [" ".join(line.split()) for line in printed.splitlines()]
+    assert any(row.startswith("booststep gpt-4o tfidf at 0.7 ") for row in rows)
+    assert any(row.startswith("lookahead gpt-4o lexical at 0.66 ") for row in rows)
+    assert "ask again" not in printed
+    swept = f"{DEMO} --limit 2 --strategies zero_shot --sweep repairs=true,false --output swept"
+    assert "but not zero_shot repairs=false." in " ".join(booststep(f"compare {swept}").split())
 
 
 def test_an_estimate_with_no_price_says_so(booststep, demo):

@@ -3,6 +3,7 @@
 import gc
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 
 from lm_eval.utils import set_torch_seed
@@ -23,7 +24,7 @@ from booststep_harness.runs import Host, Run, check_before_running, contents, cu
 from booststep_harness.runs.comparison_folder import ComparisonFolder, run_name
 from booststep_harness.runs.grid import PAID_METRICS, PlannedArm, solver_options
 from booststep_harness.runs.growing_vote import growing_votes
-from booststep_harness.runs.manifest import changes, stored_identity
+from booststep_harness.runs.manifest import changes, identity_of_work, kept_defaults
 from booststep_harness.runs.scores import TaskScores, await_scores, read_scores, write_scores
 from booststep_harness.runs.spend import Spend
 from booststep_harness.storage.digest import digest
@@ -42,7 +43,8 @@ class Comparison:
         limit: int | None,
     ) -> None:
         """Checks every arm, so that a mistake in the last is found before the first is paid for."""
-        self._folder, self._arms, self._seeds = folder, arms, seeds
+        self._folder, self._seeds = folder, seeds
+        self._arms = arms = [self._as_begun(_ARMS, arm) for arm in arms]
         for arm in arms:
             check_before_running(arm.settings, Host(LM_EVAL_MODELS))
         names = list(dict.fromkeys(task for arm in arms for task in arm.tasks))
@@ -131,16 +133,21 @@ class Comparison:
                 **dict.fromkeys(PAID_METRICS, False),
             }
             tasks = tuple(dict.fromkeys(task for arm in arms for task in arm.tasks))
-            yield PlannedArm(name, options, tasks), arms
+            yield self._as_begun(_VOTES, PlannedArm(name, options, tasks)), arms
 
     def _runs_of(self, kind: str, arm: PlannedArm) -> list[str]:
         return [run_name(kind, arm.name, seed) for seed in self._seeds]
 
+    def _as_begun(self, kind: str, arm: PlannedArm) -> PlannedArm:
+        """A seed that is added later must have the defaults of the others."""
+        stored = (identity_of_work(self._folder.path / run) for run in self._runs_of(kind, arm))
+        kept = kept_defaults(next(filter(None, stored), None), arm.settings)
+        return replace(arm, options={**arm.options, **kept})
+
     def _check_resumable(self, kind: str, arm: PlannedArm) -> None:
         identity = current_identity(arm.settings)
         for seed, run in zip(self._seeds, self._runs_of(kind, arm), strict=True):
-            folder = self._folder.path / run
-            stored = stored_identity(folder) if contents.holds_calls(folder) else None
+            stored = identity_of_work(self._folder.path / run)
             now = {name: seed if name == "seed" else value for name, value in identity.items()}
             if stored and (changed := changes(stored, now)):
                 remedy = "Use the old ones to resume it, or choose another --output."

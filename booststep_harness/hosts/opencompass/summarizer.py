@@ -13,7 +13,7 @@ from booststep_harness.hosts.opencompass.configs import Config, is_our, run_dir_
 from booststep_harness.hosts.opencompass.failures import FAILURE_HEADING
 from booststep_harness.hosts.opencompass.scoring import GradedRun
 from booststep_harness.runs import contents, current_identity
-from booststep_harness.runs.manifest import changes, read_manifest, stored_identity
+from booststep_harness.runs.manifest import changes, identity_of_work, kept_defaults, read_manifest
 from booststep_harness.runs.scores import TaskScores, write_scores
 from booststep_harness.runs.spend import Spend
 
@@ -52,7 +52,7 @@ class Summarizer(DefaultSummarizer):  # type: ignore[misc]
         """Says what the run cost and left unanswered, and gives any settings that have changed."""
         settings = settings_in(model)
         folder = run_dir_of(settings, self.work_dir, abbr)
-        if not contents.holds_calls(folder) or (stored := stored_identity(folder)) is None:
+        if (stored := identity_of_work(folder)) is None:
             return []
         outcomes = Counter(
             v["outcome"] for v in contents.latest_records(folder, "verdicts").values()
@@ -70,7 +70,8 @@ class Summarizer(DefaultSummarizer):  # type: ignore[misc]
                 shown = (f"{name} {facts[name]:.3f}" for name in _MEASURES if name in facts)
                 say(f"{abbr} on {task}: {', '.join(shown)}")
         write_scores(folder, self._scores(model, folder, scored))
-        return changes(stored, current_identity(settings))
+        as_resumed = settings.model_copy(update=kept_defaults(stored, settings))
+        return changes(stored, current_identity(as_resumed))
 
     def _scores(self, model: Config, folder: Path, scored: Config) -> list[TaskScores]:
         graded = GradedRun(self.work_dir, model, folder)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from booststep_harness.console import say
-from booststep_harness.dpmn.encoder import Encoder
 from booststep_harness.dpmn.kit_folder import MANIFEST, KitFolder
 from booststep_harness.dpmn.pool_files import read_pool
 from booststep_harness.errors import BoostStepError
 from booststep_harness.models.batch_backend import HostModels
 from booststep_harness.models.connections import Connection, check_solver, connect_solver
+from booststep_harness.models.encoder import Encoder
 from booststep_harness.models.model import Model
 from booststep_harness.runs import contents
 from booststep_harness.runs.host import Host

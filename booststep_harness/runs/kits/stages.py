@@ -18,7 +18,6 @@ from booststep_harness.console import say
 from booststep_harness.datasets.question import in_turns
 from booststep_harness.dpmn import self_pool, training
 from booststep_harness.dpmn.demonstrations import Demonstration, search_text
-from booststep_harness.dpmn.encoder import Encoder
 from booststep_harness.dpmn.human_pool import choose_pool, open_source
 from booststep_harness.dpmn.kit import open_pools, read_tensors
 from booststep_harness.dpmn.kit_folder import POOLS, KitFolder
@@ -26,6 +25,7 @@ from booststep_harness.dpmn.pool_files import read_pool, write_pool
 from booststep_harness.dpmn.recipe import FEWEST_QUESTIONS, Recipe
 from booststep_harness.dpmn.routers import Questions
 from booststep_harness.errors import BoostStepError
+from booststep_harness.models.encoder import Encoder
 from booststep_harness.models.model import Model
 from booststep_harness.runs.kits.likelihoods import Likelihoods, training_question
 from booststep_harness.runs.workspace import Workspace

@@ -1,4 +1,4 @@
-"""The frozen encoder, which turns a question into a unit vector."""
+"""A frozen encoder, which turns a text into a unit vector."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,8 @@ import torch
 import transformers
 from tqdm import tqdm
 
-from booststep_harness.dpmn.recipe import Pooling
-from booststep_harness.dpmn.support import Vectors
 from booststep_harness.errors import BoostStepError
+from booststep_harness.models.vectors import Pooling, Vectors
 from booststep_harness.storage.text import first_line
 
 _MOST_TOKENS = 256  # What the default encoder was trained to read. Only the embedding is cut.

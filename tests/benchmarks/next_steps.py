@@ -1,0 +1,90 @@
+"""Steps of MATH's test solutions, with a real model's first try at each and its likelihoods."""
+
+import gzip
+import json
+import random
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from booststep_harness.bank.sentences import split_sentences
+from booststep_harness.models.connections import connect_solver
+from booststep_harness.models.model import Model
+from booststep_harness.problem import Problem, Step
+from booststep_harness.runs.host import NO_HOST
+from booststep_harness.runs.workspace import Workspace
+from booststep_harness.settings import Settings
+from booststep_harness.strategies.chain import Chain
+from booststep_harness.strategies.prompts import Prompts
+
+from shared_data import DATA, read_jsonl
+
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+SPLITS = {"tune": slice(0, 300), "test": slice(300, 800)}
+STEPS_A_PROBLEM = 2
+FIRST_TRY_TOKENS = 96
+# What two CPU cores can afford.
+LONGEST_PROBLEM, LONGEST_SOLUTION = 500, 900
+
+
+@dataclass(frozen=True)
+class Case:
+    question: str
+    subject: str
+    earlier: tuple[str, ...]
+    correct: str
+    first_try: str = ""
+
+
+def math_rows(split):
+    with gzip.open(DATA / f"math/{split}.jsonl.gz") as lines:
+        return list(map(json.loads, lines))
+
+
+def cases_of(split):
+    """MATH500 is left out, so that nothing is tuned on it."""
+    in_math500 = {row["unique_id"] for row in read_jsonl(DATA / "math500/test.jsonl")}
+    solved = [
+        (row, steps)
+        for row in math_rows("test")
+        if row["unique_id"] not in in_math500 and "[asy]" not in row["problem"]
+        if len(row["problem"]) <= LONGEST_PROBLEM and len(row["solution"]) <= LONGEST_SOLUTION
+        if len(steps := split_sentences(row["solution"])) >= STEPS_A_PROBLEM
+    ]
+    random.Random(0).shuffle(solved)
+    return [
+        Case(row["problem"], row["type"], tuple(steps[:n]), steps[n])
+        for row, steps in solved[SPLITS[split]]
+        for n in sorted(random.Random(row["unique_id"]).sample(range(len(steps)), STEPS_A_PROBLEM))
+    ]
+
+
+class Solver:
+    def __init__(self, space, model):
+        self._space, self._model = space, model
+
+    def with_first_tries(self, cases):
+        async def tried(case):
+            chain = Chain(Problem(case.question), Prompts(), 99, tuple(map(Step, case.earlier)))
+            (step,) = await chain.next_steps(self._model, range(1))
+            return replace(case, first_try=step.text)
+
+        return self._space.finish_all(map(tried, cases), otherwise="No first tries")
+
+    def log_likelihoods(self, shown):
+        """Of each case's correct step, in the prompt that booststep sends with that example."""
+
+        async def of(case, example):
+            messages = Prompts().next_step(Problem(case.question), case.earlier, example)
+            heading = f"Step {len(case.earlier) + 1}:"
+            return await self._model.log_likelihood(messages, heading, f" {case.correct}")
+
+        return self._space.finish_all((of(*each) for each in shown), otherwise="No likelihoods")
+
+
+@contextmanager
+def solver_in(folder):
+    """The folder keeps every call, so a second run takes no model time."""
+    settings = Settings(backend="transformers", model=MODEL, run_dir=str(folder), concurrency=32)
+    with Workspace(settings, {"strategy": "next steps", "model": MODEL}, dict, NO_HOST) as space:
+        caller = space.caller("solver", MODEL, connect_solver(settings, NO_HOST.models))
+        yield Solver(space, Model(caller, MODEL, 0, FIRST_TRY_TOKENS))
