@@ -77,7 +77,7 @@ def test_the_probes_cost_nothing_unless_asked_for_and_do_not_change_the_answer(r
         return rf"\boxed{{{checked}}}" if "Check" in asked.last else r"One. Two. So \boxed{1}."
 
     server.solver = solver
-    _, plain = run(4, run_dir="run")
+    _, plain = run(4, run_dir="run", repairs=False)
     assert len(server.requests) == 4 and "switch_rate" not in plain["tasks"]["task"]
     probes = {"switch_rate": True, "logical_consistency": True}
     with pytest.raises(BoostStepError, match="logical_consistency needs the judge"):

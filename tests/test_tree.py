@@ -151,7 +151,7 @@ def test_siblings_and_comparisons_are_in_flight_together(tree, server):
 
     def slow(role, script):
         async def reply(asked):
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.3)
             most[role] = max(most[role], server.in_flight)
             return script(asked)
 

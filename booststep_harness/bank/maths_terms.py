@@ -18,7 +18,8 @@ _LAYOUT = re.compile(
       | \\[^a-zA-Z] | [$&{}*]""",
     re.VERBOSE,
 )
-_SIZED = re.compile(r"\\[dt](?=frac|binom)")
+# The d of \dfrac, and the braces of x^{2}.
+_OTHER_SPELLING = re.compile(r"(?<=\\)[dt](?=frac|binom)|(?<=\^)\{(?=[23]\})")
 _TOKEN = re.compile(
     r"""(?P<command>\\[a-zA-Z]+) | (?P<word>[^\W\d_][^\W\dA-Z_]+) | (?P<number>\d+(?:\.\d+)?)
       | (?P<variable>[a-z]) | (?P<point>[A-Z]) | \^[23](?!\d) | [-+/^_=<>!|()%]""",
@@ -29,7 +30,7 @@ _STEM = 6
 
 
 def maths_terms(text: str) -> list[str]:
-    tokens = _TOKEN.finditer(_LAYOUT.sub(" ", _SIZED.sub(r"\\", DRAWING.sub(" ", text))))
+    tokens = _TOKEN.finditer(_LAYOUT.sub(" ", _OTHER_SPELLING.sub("", DRAWING.sub(" ", text))))
     words: list[str] = []
     terms: list[str] = []
     for are_words, run in groupby(tokens, key=lambda token: token.lastgroup == "word"):
