@@ -28,7 +28,7 @@ KEY_STEP = "Complete the square on the left side."
 
 @pytest.fixture
 def bank(write_bank):
-    return write_bank({"problem": "Question", "Step 1": KEY_STEP})
+    return write_bank({"problem": "Another question about it", "Step 1": KEY_STEP})
 
 
 def model(asked):

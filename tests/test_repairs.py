@@ -88,6 +88,11 @@ def test_steps_that_repeat_under_rising_numbers_are_a_loop():
     assert before_loop(written("Add.", "Add.", "Halve.", "Squ")) is None
 
 
+def test_a_loop_of_lines_is_cut_at_the_end_of_one():
+    kept = before_loop("x = \\frac{1}{2}\n" + "y = \\frac{3}{2}\n" * 20)
+    assert kept == "x = \\frac{1}{2}\ny = \\frac{3}{2}"
+
+
 @given(st.text("ab ", max_size=40), st.text("cde", min_size=1, max_size=60), st.integers(0, 59))
 def test_a_loop_is_found_wherever_it_was_cut(opening, each, cut):
     kept = before_loop(f"{opening}!{each * 130}{each[:cut]}")

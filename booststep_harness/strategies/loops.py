@@ -29,5 +29,7 @@ def _before_repeated_text(text: str) -> str | None:
         span = max(_FEWEST_ROUNDS * period, _FEWEST_CHARACTERS)
         if len(text) >= span and backwards.startswith(backwards[period:span]):
             repeats = commonprefix([backwards, backwards[period:]])  # noqa: RUF071 (not paths)
-            return text[: -len(repeats)].rstrip()
+            # A round may begin anywhere, and a model will copy half a formula into its box.
+            end = len(text) - len(repeats)
+            return text[: max(end, text.find("\n", end, end + period))].rstrip()
     return None

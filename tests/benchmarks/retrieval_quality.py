@@ -139,10 +139,12 @@ for name, arm in arms.items():
     baseline = means if baseline is None else baseline
     agrees = {c: 100 * (SUBJECT_OF[e.problem.strip()] == c.subject) for c, e in arm.items()}
     row["Median"] = f"{np.median(list(gains.values())):.1f}"
-    row["Times TF-IDF's"] = shown(means / baseline)
+    # TF-IDF's gain is so near 0 that a ratio would have no useful interval.
+    row["Less twice TF-IDF's"] = shown(means - 2 * baseline)
     row["Same subject, %"] = shown(resampled_mean(agrees, questions), 0)
     rows.append(row)
-    for case, example in list(arm.items())[:: len(arm) // 8]:
+    for case in sorted(arm, key=gains.get, reverse=True)[:: len(arm) // 40]:
+        example = arm[case]
         texts = (case.question, case.first_try, case.correct, example.problem, example.steps[-1])
         labels = ("Question", "First try", "Correct", "Example", "Key step")
         samples.append(f"\n{name}: similarity {example.similarity:.2f}, gain {gains[case]:.1f}")
