@@ -6,7 +6,8 @@ from click.testing import CliRunner
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from booststep_harness.bank import Bank, Retriever, methods, open_bank
+from booststep_harness import extras
+from booststep_harness.bank import Bank, Retriever, open_bank
 from booststep_harness.bank.layout import Entry
 from booststep_harness.bank.maths_terms import maths_terms
 from booststep_harness.bank.methods import METHODS
@@ -100,8 +101,8 @@ def test_a_folder_is_not_resumed_with_another_retriever(run, bank_file):
 
 
 def test_without_torch_a_dense_retriever_stops_before_any_call(run, server, monkeypatch):
-    monkeypatch.setattr(methods, "find_spec", lambda name: None)
-    with pytest.raises(BoostStepError, match=r"retriever=lexical.*'local' extra"):
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    with pytest.raises(BoostStepError, match=r"'local' extra.*retriever=lexical"):
         run(strategy="booststep", bank="starter", retriever="hybrid")
     assert server.requests == []
 

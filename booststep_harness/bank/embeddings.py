@@ -42,11 +42,7 @@ class EmbeddingIndex:
 def _stored(texts: Iterable[str], path: Path) -> Vectors:
     try:
         vectors: Vectors = np.load(path, allow_pickle=False)
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-    ):  # Missing or damaged.
+    except (OSError, EOFError, ValueError):  # Missing or damaged.
         cleaned = [DRAWING.sub(" ", text) for text in texts]
         say(f"Embedding {len(cleaned):,} texts of the bank, which is done once.")
         vectors = _encoder(torch.cuda.is_available()).embed_many(cleaned)

@@ -1,11 +1,10 @@
 """What each value of `retriever` compares, and how. docs/retrieval.md gives the measurements."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal
 
 from booststep_harness.bank.tfidf import MathsIndex, TfidfIndex
-from booststep_harness.errors import BoostStepError
+from booststep_harness.extras import require_extra
 
 if TYPE_CHECKING:
     from booststep_harness.bank.embeddings import EmbeddingIndex
@@ -33,11 +32,7 @@ METHODS = {
 def index_kind(measure: Measure) -> "type[TfidfIndex | EmbeddingIndex]":
     if measure != "meaning":
         return MathsIndex if measure == "maths" else TfidfIndex
-    if missing := [name for name in ("torch", "transformers") if not find_spec(name)]:
-        raise BoostStepError(
-            f"This retriever needs {' and '.join(missing)}. Use retriever=lexical, or install the "
-            "'local' extra: pip install '.[local]' in a clone of booststep-harness."
-        )
+    require_extra("local", "This retriever", alternative="Or use retriever=lexical.")
     from booststep_harness.bank.embeddings import EmbeddingIndex
 
     return EmbeddingIndex

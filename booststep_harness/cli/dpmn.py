@@ -59,9 +59,9 @@ def prepare(
     A kit remembers its choices. The same command resumes, and a changed one redoes only the stages
     that the change affects.
     """
-    from booststep_harness.dpmn.kit_folder import check_extra
+    from booststep_harness.extras import require_extra
 
-    check_extra()
+    require_extra("dpmn", "DPMN")
     from booststep_harness.console import say
     from booststep_harness.dpmn.recipe import PRESETS
     from booststep_harness.hosts.lm_eval.backend import LM_EVAL_MODELS

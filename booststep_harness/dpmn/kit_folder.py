@@ -1,14 +1,12 @@
 """A kit's folder: a file for each stage, and kit.json, which says what each was made from."""
 
 import shlex
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from booststep_harness.dpmn.recipe import Recipe
-from booststep_harness.errors import BoostStepError
 from booststep_harness.storage.digest import file_digest
 from booststep_harness.storage.files import PACKAGE_DIR
 from booststep_harness.storage.versioned import read_versioned, write_versioned
@@ -49,14 +47,6 @@ class Manifest(BaseModel):
     backend: str = ""
     recipe: Recipe = Recipe()
     stages: dict[str, Stage] = {}
-
-
-def check_extra() -> None:
-    if missing := [name for name in ("torch", "transformers") if not find_spec(name)]:
-        raise BoostStepError(
-            f"DPMN needs {' and '.join(missing)}. Install the 'dpmn' extra: "
-            "pip install '.[dpmn]' in a clone of booststep-harness."
-        )
 
 
 def prepare_command(kit: str | Path, model: str | None = None) -> str:

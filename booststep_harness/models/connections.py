@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from booststep_harness.errors import BoostStepError, suggest
+from booststep_harness.extras import require_extra
 from booststep_harness.models.batch_backend import BatchBackend, HostModels
 from booststep_harness.models.budget import Budget
 from booststep_harness.models.call_store import CallStore
@@ -59,12 +59,8 @@ def check_solver(settings: Settings, host: HostModels | None) -> None:
             f"backend={settings.backend} needs a model: add model=NAME, with a Hugging Face name "
             "such as HuggingFaceTB/SmolLM2-360M-Instruct or a folder."
         )
-    needed = ("torch", "transformers", "accelerate") if settings.backend == "transformers" else ()
-    if missing := [name for name in needed if not find_spec(name)]:
-        raise BoostStepError(
-            f"backend=transformers needs {', '.join(missing)}. Install the 'local' extra: "
-            "pip install '.[local]' in a clone of booststep-harness."
-        )
+    if settings.backend == "transformers":
+        require_extra("local", "backend=transformers", ("torch", "transformers", "accelerate"))
 
 
 def given_prices(settings: Settings) -> Pricing | None:

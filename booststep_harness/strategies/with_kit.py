@@ -10,9 +10,10 @@ from booststep_harness.answers.boxes import final_answer
 from booststep_harness.answers.symbolic import SymbolicChecker
 from booststep_harness.answers.voting import Ballot
 from booststep_harness.dpmn.demonstrations import NEXT_INPUT, Attempt, Demonstration
-from booststep_harness.dpmn.kit_folder import check_extra, prepare_command
+from booststep_harness.dpmn.kit_folder import prepare_command
 from booststep_harness.dpmn.support import Candidates, SupportSet
 from booststep_harness.errors import BoostStepError
+from booststep_harness.extras import require_extra
 from booststep_harness.models.chat import Reply
 from booststep_harness.models.model import Model
 from booststep_harness.problem import Problem, Solution
@@ -67,7 +68,7 @@ class KitStrategy(Strategy):
                 f"  {prepare_command('my_kit', settings.model)}\n"
                 "To try the method first, add kit=starter."
             )
-        check_extra()
+        require_extra("dpmn", "DPMN")
         # The sets differ in their prompts, so a temperature of 0 wastes nothing.
         is_given = "temperature" in settings.model_fields_set
         return settings if is_given else settings.model_copy(update={"temperature": TEMPERATURE})
