@@ -84,13 +84,16 @@ class AttentionCache:
             # One call for all that are writing. Heads that share keys stand in for tokens.
             last = query[:, self._last_tokens].transpose(0, 1).unflatten(1, (keys.shape[1], -1))
             mask = self._mask("writing", self._positions[self._last_tokens], end, window, query)
+            sharing = last.shape[2]
+            if sharing == 1 and last.is_cpu and last.dtype == torch.bfloat16:
+                last = last.repeat(1, 1, 2, 1)  # PyTorch takes twice as long for one row as two.
             output[self._last_tokens] = scaled_dot_product_attention(
                 last,
                 keys[:slots, :, :end],
                 values[:slots, :, :end],
                 mask[:, None, None],
                 scale=scale,
-            ).flatten(1, 2)
+            )[:, :, :sharing].flatten(1, 2)
         first = 0
         for slot, piece in enumerate(self._pieces):
             own, first = slice(first, first + len(piece)), first + len(piece)

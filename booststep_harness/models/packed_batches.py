@@ -1,12 +1,14 @@
 """A batch that is refilled as its sequences end, and reads no prefix that it has read lately."""
 
 import heapq
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import numpy as np
+import psutil
 import torch
 from numpy.typing import NDArray
 
@@ -15,6 +17,8 @@ from booststep_harness.models.local_model import Job, LocalModel
 
 # Tokens of keys and values for each slot. As many again are kept from finished calls.
 _TOKENS_PER_SLOT = 1024
+# With the kept states, the growth of sequences and the allocator's slack, it is used about 3 times.
+_SHARE_OF_FREE_MEMORY = 1 / 6
 _PROMPT_TOKENS_PER_PASS = 512
 _PLAIN_LAYERS = {"full_attention", "sliding_attention"}
 # These turn positions by an angle that depends on the longest sequence in the pass.
@@ -40,6 +44,7 @@ class PackedBatches:
         self._waiting: list[tuple[int, int, Job]] = []
         self._arrivals = count()
         self._first_arrival_of: dict[str, int] = {}
+        self._affordable_tokens = _affordable_tokens(model.network)
         self._start_empty(size)
 
     def add(self, job: Job) -> None:
@@ -84,7 +89,8 @@ class PackedBatches:
         self._size = size
         self._running: list[_Running] = []
         self._kept: list[_Kept] = []
-        self._cache = AttentionCache(size, size * _TOKENS_PER_SLOT)
+        self._most_tokens = min(size * _TOKENS_PER_SLOT, self._affordable_tokens)
+        self._cache = AttentionCache(size, self._most_tokens)
 
     def _admit(self) -> None:
         running = self._running
@@ -92,7 +98,7 @@ class PackedBatches:
             job = self._waiting[0][-1]
             longest = max(len(each.tokens) for each in (job, *(each.job for each in running)))
             unread = sum(each.job.to_read - each.read for each in running)
-            is_full = (len(running) + 1) * longest > self._size * _TOKENS_PER_SLOT
+            is_full = (len(running) + 1) * longest > self._most_tokens
             if running and (is_full or unread >= _PROMPT_TOKENS_PER_PASS):
                 return
             heapq.heappop(self._waiting)
@@ -115,12 +121,24 @@ class PackedBatches:
         ended, last = self._running[slot], self._running[-1]
         states = {name: held.clone() for name, held in self._cache.read(slot, ended.read).items()}
         self._kept.append(_Kept(np.array(ended.job.tokens[: ended.read]), states))
-        while sum(len(each.tokens) for each in self._kept) > self._size * _TOKENS_PER_SLOT:
+        while sum(len(each.tokens) for each in self._kept) > self._most_tokens:
             del self._kept[0]
         if last is not ended:
             self._cache.write(slot, self._cache.read(len(self._running) - 1, last.read), last.read)
             self._running[slot] = last
         self._running.pop()
+
+
+@torch.inference_mode()
+def _affordable_tokens(network: Any) -> int:
+    """A GPU that runs out of memory raises an error, but a system that does kills the process."""
+    if network.device.type != "cpu":
+        return sys.maxsize
+    cache = AttentionCache(1, 0)
+    cache.make_room(1, 1)
+    _packed_logits(network, cache, [[0]], [Piece(0, 1)], [0])
+    bytes_a_token = sum(states.nbytes for states in cache.read(0, 1).values())
+    return int(psutil.virtual_memory().available * _SHARE_OF_FREE_MEMORY / bytes_a_token)
 
 
 def _shared(first: NDArray[np.int64], second: Sequence[int] | NDArray[np.int64]) -> int:

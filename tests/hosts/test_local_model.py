@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,7 +11,8 @@ import transformers
 
 from booststep_harness.errors import BoostStepError
 from booststep_harness.hosts.lm_eval.backend import LmEvalModel
-from booststep_harness.models import transformers_backend
+from booststep_harness.models import packed_batches, transformers_backend
+from booststep_harness.models.attention_cache import AttentionCache, Piece
 from booststep_harness.models.chat import Request, Watch
 from booststep_harness.models.packed_batches import PackedBatches
 from booststep_harness.models.transformers_backend import TransformersBackend
@@ -213,6 +215,38 @@ def test_running_out_of_memory_halves_the_batch(packing, monkeypatch):
     assert backend._batches._size == 2
     with pytest.raises(BoostStepError, match="out of memory on a single prompt"):
         complete(backend, request("word " * 200, 2))
+
+
+def test_with_little_free_memory_fewer_calls_run_at_once(monkeypatch):
+    # A token's keys and values take 46 kB, so a sixth of this holds two prompts of 35.
+    memory = SimpleNamespace(available=25_000_000)
+    monkeypatch.setattr(packed_batches, "psutil", SimpleNamespace(virtual_memory=lambda: memory))
+    backend = TransformersBackend(load_settings(OPTIONS), batch_size=8)
+    sizes = watch_passes(backend)
+    requests = [request(f"Name {n} colours.", 3) for n in range(2, 8)]
+    requests.append(request("word " * 200, 2))  # Beyond the share even by itself.
+    assert_as_alone(requests, complete(backend, *requests))
+    assert sizes[:3] == [2 * 35, 2, 2]
+
+
+@pytest.mark.parametrize("key_heads", [4, 2])
+def test_attention_in_16_bits_is_close_to_that_in_32(key_heads):
+    torch.manual_seed(0)
+    query, keys, values = (torch.randn(heads, 12, 16) for heads in (4, key_heads, key_heads))
+
+    def attended(dtype):
+        cache = AttentionCache(2, 0)
+        cache.make_room(2, 8)
+        for pieces, tokens in (
+            ([Piece(0, 7), Piece(0, 3)], slice(0, 10)),
+            ([Piece(7, 8), Piece(3, 4)], slice(10, 12)),
+        ):
+            cache.begin_pass(pieces)
+            new = {"keys": keys[:, tokens].to(dtype), "values": values[:, tokens].to(dtype)}
+            output = cache.attend(0, query[:, tokens].to(dtype), new, None, None)
+        return output.float()
+
+    torch.testing.assert_close(attended(torch.bfloat16), attended(torch.float32), atol=0.03, rtol=0)
 
 
 @pytest.mark.parametrize(
