@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from booststep_harness.experiments.api import compare, estimate, load, solve
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["compare", "estimate", "load", "solve"]
 
 

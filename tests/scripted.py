@@ -146,6 +146,7 @@ class ScriptedServer:
         self.critic = lambda asked: "A"
         self.models = ["gpt-4o", "gpt-4o-mini"]
         self.shutdown_dates = {}
+        self.owner = "system"  # Servers such as vLLM name themselves here.
         self.refusal = lambda body: None  # A request that it refuses is not among `requests`.
         self.chunk_size = 7  # With None, it ignores a request to stream.
         self.seconds_a_chunk = 0
@@ -239,7 +240,10 @@ class ScriptedServer:
         return response
 
     async def _list_models(self, request):
-        listed = [{"id": m, "shutdown_date": self.shutdown_dates.get(m)} for m in self.models]
+        listed = [
+            {"id": m, "owned_by": self.owner, "shutdown_date": self.shutdown_dates.get(m)}
+            for m in self.models
+        ]
         return web.json_response({"data": listed})
 
     async def _list_running(self, request):

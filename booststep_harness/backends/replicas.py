@@ -39,6 +39,10 @@ class Replicas:
     def takes_n(self) -> bool:
         return any(replica.backend.takes_n for replica in self._replicas)
 
+    async def can_continue(self) -> bool | None:
+        answers = {await replica.backend.can_continue() for replica in self._replicas} - {None}
+        return all(answers) if answers else None
+
     async def complete(self, request: Sending) -> Reply:
         """A call that one replica turns away goes to the next at once."""
         untried = list(self._replicas)

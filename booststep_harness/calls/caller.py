@@ -47,6 +47,7 @@ class Caller:
     ) -> None:
         self.usage = Usage()
         self.gives_likelihoods = backend.gives_likelihoods
+        self.backend_can_continue = backend.can_continue
         self._backend, self._limiter, self._prices = backend, limiter, prices
         self._store, self._budget, self._timeout = store, budget, limits.timeout
         if budget:

@@ -23,6 +23,7 @@ class _TextMessage(TypedDict):
 
 class Message(_TextMessage, total=False):
     images: tuple[Image, ...]  # They are shown before the text.
+    is_unfinished: bool  # The model's own, and the last. The reply is the rest of it.
 
 
 def without_system_role(messages: list[Message]) -> list[Message]:
@@ -35,8 +36,9 @@ def without_system_role(messages: list[Message]) -> list[Message]:
 
 def _as_record(message: Message) -> dict[str, Any]:
     names = [image.name for image in message.get("images", ())]
+    extras = {"images": names, "is_unfinished": message.get("is_unfinished")}
     text = {"role": message["role"], "content": message["content"]}
-    return {**text, "images": names} if names else text
+    return {**text, **{name: value for name, value in extras.items() if value}}
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ class Request:
     @property
     def images(self) -> list[Image]:
         return [image for message in self.messages for image in message.get("images", ())]
+
+    @property
+    def start(self) -> str:
+        """What the model is to go on from, if anything."""
+        last = self.messages[-1]
+        return last["content"] if last.get("is_unfinished") else ""
 
     @property
     def given(self) -> Mapping[str, Any]:
@@ -149,6 +157,9 @@ class Backend(Protocol):
     @property
     def takes_n(self) -> bool:
         """False once it is known that every request gets a single reply."""
+
+    async def can_continue(self) -> bool | None:
+        """Whether it takes an unfinished message. None while its server is away."""
 
     async def complete(self, request: Sending) -> Reply:
         """At most one billed attempt. It fails with one of the errors below."""

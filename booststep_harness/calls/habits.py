@@ -33,7 +33,7 @@ class Habits:
         self._hides_thinking |= _hides_thinking(reply)
         self._passes_limits |= bool(reply.tokens and limit and written > limit + _UNSEEN_TOKENS)
         for choice in reply.choices:
-            self._thinks |= self._hides_thinking or _has_thought(choice)
+            self._thinks |= self._hides_thinking or has_thought(choice)
             self._opens_thinking |= was_opened_by_prompt(choice.thinking)
             self.is_known |= self._thinks or choice.finish == "stop"
         self._may_think |= self._was_held_back(reply, limit)
@@ -125,7 +125,7 @@ def _written(reply: Reply) -> int:
     return reply.tokens.output // (1 if has_a_cut else len(lengths))
 
 
-def _has_thought(reply: Reply) -> bool:
+def has_thought(reply: Reply) -> bool:
     """With thinking turned off, some models still write an empty pair of marks."""
     return bool(reply.thinking) and "".join(reply.thinking.split()) != "<think></think>"
 

@@ -7,10 +7,12 @@ from typing import Any
 
 from booststep_harness.calls.caller import Caller
 from booststep_harness.calls.chat import Message, Reply, Request, Watch, without_system_role
+from booststep_harness.calls.continuing import TOKENS_FOR_A_TRIAL, is_able_to_continue
 from booststep_harness.calls.options import RequestOptions
 from booststep_harness.calls.thinking import needs_own_system_message
 from booststep_harness.calls.usage import Usage
-from booststep_harness.problem import Solution
+from booststep_harness.errors import BoostStepError
+from booststep_harness.problem import Problem, Solution
 
 _SAMPLES_IN_A_REPEAT = 1_000_000
 
@@ -31,6 +33,7 @@ class Model:
     affinity: str = ""  # Names its problem, which then stays on one replica.
     repeat: int = 0  # Above 0 where a host asks the same question again, for another sample.
     critic: "Model | None" = None  # Set for a strategy that has `uses_critic`.
+    has_continued: bool | None = None  # What the run's stored solutions did, if they chose.
     # The run's repairs. It applies them to what a strategy returns, so only a vote needs this.
     repaired: Callable[[Solution], Awaitable[Solution]] = _unchanged
     # Not copied by dataclasses.replace, so each copy meters only its own calls.
@@ -61,6 +64,25 @@ class Model:
         watched = replace(whole, watch=watch)
         is_free = self.caller.holds(whole) and not self.caller.holds(watched)
         return await self._metered(whole if is_free else watched)
+
+    async def can_continue(self, problem: Problem) -> bool:
+        """Whether a last message may have `is_unfinished`. Two short calls serve the whole run."""
+        if self.has_continued is False:
+            return False
+        # The user's instruction may be what turns thinking on.
+        system = [Message(role="system", content=problem.instruction)] * bool(problem.instruction)
+        greedy = replace(self, temperature=0, max_tokens=TOKENS_FOR_A_TRIAL, repeat=0)
+
+        async def ask(*turns: Message) -> Reply:
+            return await greedy.ask([*system, *turns])
+
+        is_able = await is_able_to_continue(self.caller.backend_can_continue, ask)
+        if self.has_continued and not is_able:
+            raise BoostStepError(
+                f"The stored solutions continued {self.name}'s own text, which this server does "
+                "not do. Resume on the kind of server that began the run, or name a new folder."
+            )
+        return is_able
 
     async def log_likelihood(
         self, messages: Sequence[Message], lead_in: str, answer: str

@@ -18,6 +18,7 @@ _STALLED = {
     "repeated_step": "a step was repeated",
     "empty_step": "the model wrote no more",
     "loop": "the reply repeated itself until the token limit",
+    "restated_answer": "a step only went over the answer again",
     "no_box": "the reply had no box",
     "step_limit": "the step limit was reached",
 }

@@ -13,6 +13,7 @@ from booststep_harness.storage.files import replacing
 FORMAT_VERSION = 3
 MANIFEST = "run.json"
 _UNSET: tuple[object, ...] = (None, {}, "auto")
+_STEP_STRATEGIES = ("stepwise", "booststep", "lookahead", "tree")  # They once had only turns.
 _DEFAULTS_OF_FORMAT_2 = {
     **{"max_tokens": 4096, "critic_max_tokens": 4096, "repairs": False},
     **{"retriever": "tfidf", "threshold": 0.7, "code": None},
@@ -44,7 +45,11 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
         raise BoostStepError(
             f"{folder} has format version {version}. Upgrade booststep-harness to open it."
         )
-    return {**manifest, **({"identity": identity} if version > 2 else _migrated(identity))}
+    manifest |= {"identity": identity} if version > 2 else _migrated(identity)
+    if identity.get("strategy") in _STEP_STRATEGIES and "continue_text" not in identity:
+        manifest["identity"]["continue_text"] = False
+        manifest["defaults"] = [*manifest.get("defaults", ()), "continue_text"]
+    return dict(manifest)
 
 
 def _migrated(identity: dict[str, Any]) -> dict[str, Any]:

@@ -104,7 +104,9 @@ class Run:
             self.checker = self._strategy.checker = self._grader.checker = space.commons.checker
             self.wait_for, self.results_of = space.wait_for, space.results_of
             solver = connect_solver(settings, host.models, space.commons.held)
-            self._model = space.model("solver", settings, solver)
+            self._model = replace(
+                space.model("solver", settings, solver), has_continued=self._stored.has_continued
+            )
             if self._strategy.uses_critic:
                 own = None if critic_endpoint(settings) else solver
                 self._model = replace(self._model, critic=space.model("critic", settings, own))

@@ -41,6 +41,12 @@ class StoredTraces:
         self.traces = contents.latest_records(folder, "traces")
         self.verdicts = contents.latest_records(folder, "verdicts")
 
+    @property
+    def has_continued(self) -> bool | None:
+        """Whether they continued the model's own text. None where none had the choice."""
+        counts = (trace["solution"].get("counts", {}) for trace in self.traces.values())
+        return next((bool(each["continued"]) for each in counts if "continued" in each), None)
+
     def of(self, question: Question) -> Trace | None:
         """None unless it is of this very problem, since an id can come to name another."""
         if (trace := self.traces.get(key := (question.task, question.id))) is None:

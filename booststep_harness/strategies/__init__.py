@@ -10,7 +10,7 @@ from booststep_harness.errors import BoostStepError
 from booststep_harness.options import Effect, option
 from booststep_harness.problem import Example, Note, Problem, Solution, Step
 from booststep_harness.strategies.helpers.copying import copies_example
-from booststep_harness.strategies.helpers.headings import with_headings
+from booststep_harness.strategies.helpers.headings import with_heading, with_headings
 from booststep_harness.strategies.helpers.ratings import Rating, RatingOptions, rate
 from booststep_harness.strategies.helpers.retrieval import (
     BankOptions,
@@ -20,7 +20,7 @@ from booststep_harness.strategies.helpers.retrieval import (
     usual_threshold,
 )
 from booststep_harness.strategies.helpers.step_stream import may_have_ended_a_step, steps_in
-from booststep_harness.strategies.helpers.steps import Chain, StepOptions, StepPrompts
+from booststep_harness.strategies.helpers.steps import Chain, ChainOptions, StepOptions, StepPrompts
 from booststep_harness.strategies.helpers.tournament import best_of
 from booststep_harness.strategies.helpers.votes import Vote
 from booststep_harness.strategies.prompts import Prompts
@@ -30,6 +30,7 @@ __all__ = [
     "BankOptions",
     "BoostStepError",
     "Chain",
+    "ChainOptions",
     "Effect",
     "Example",
     "Finder",
@@ -58,5 +59,6 @@ __all__ = [
     "rate",
     "steps_in",
     "usual_threshold",
+    "with_heading",
     "with_headings",
 ]

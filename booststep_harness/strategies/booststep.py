@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 from booststep_harness.strategies import (
     BankOptions,
     Chain,
+    ChainOptions,
     Example,
     Finder,
     Library,
@@ -15,7 +16,6 @@ from booststep_harness.strategies import (
     Problem,
     Solution,
     Step,
-    StepOptions,
     StepPrompts,
     Strategy,
     copies_example,
@@ -24,7 +24,7 @@ from booststep_harness.strategies import (
 )
 
 
-class GuidedOptions(StepOptions, BankOptions):
+class GuidedOptions(ChainOptions, BankOptions):
     threshold: float = option(
         usual_threshold,
         "The least similarity at which a step's example is used. 0 accepts any.",
@@ -55,6 +55,7 @@ class BoostStep(Strategy):
         )
 
     Prompts: ClassVar[type[GuidedPrompts]] = GuidedPrompts
+    revision = 2
     # What each kind of query is compared with in the bank.
     keys_for: ClassVar[dict[str, Any]] = {
         "first_try": "steps",
@@ -73,7 +74,7 @@ class BoostStep(Strategy):
     async def solve(self, problem: Problem, model: Model) -> Solution:
         assert self.library
         finder = await self.library.for_problem(problem)
-        chain = Chain(problem, self.prompts, self.options.max_steps)
+        chain = await Chain.begin(problem, model, self.prompts, self.options)
         while not chain.is_over:
             (step,) = await self.next_steps(chain, finder, model, range(1))
             chain = chain.plus(step)

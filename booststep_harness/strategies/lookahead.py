@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from booststep_harness.strategies import (
+    Chain,
     Example,
     Finder,
     Library,
@@ -29,6 +30,7 @@ from booststep_harness.strategies import (
     may_have_ended_a_step,
     option,
     steps_in,
+    with_heading,
     with_headings,
 )
 from booststep_harness.strategies.booststep import GuidedOptions, GuidedPrompts
@@ -41,6 +43,7 @@ class Lookahead(Strategy):
 
     class Prompts(GuidedPrompts):
         ask_for_the_rest = "Go on from Step {number} to the end."
+        _used_only_in_turns = ("ask_for_the_rest",)
 
     revision = 2
 
@@ -75,12 +78,8 @@ class Lookahead(Strategy):
         """One example guides the rest. Later steps tend to retrieve the same problem again."""
         prompts, texts = self.prompts, [step.text for step in kept]
         guidance = prompts.up_to_its_key_step(prompts.use_example, example)
-        messages = prompts.whole_solution(problem, guidance)
-        if kept:
-            go_on = prompts.numbered(prompts.ask_for_the_rest, len(kept) + 1)
-            messages.append(Message(role="assistant", content=with_headings(texts)))
-            messages.append(Message(role="user", content=go_on))
-        solution = _solution(kept, await model.ask(messages))
+        reply, counts = await self._rest(problem, model, texts, guidance)
+        solution = _solution(kept, reply)
         before, (redone, *later) = kept, solution.steps[len(kept) :] or [Step("")]
         redone = replace(redone, first_try=first_try, example=example)
         own = (problem.statement, *texts, first_try)
@@ -93,7 +92,24 @@ class Lookahead(Strategy):
             before, later = solution.steps[: len(kept)], list(solution.steps[len(kept) :])
             stands = later.pop(0) if later else Step("")
             redone = replace(stands, first_try=first_try, example=example, copied=rest)
-        return replace(solution, steps=(*before, redone, *later))
+        return replace(solution, steps=(*before, redone, *later), counts=counts)
+
+    async def _rest(
+        self, problem: Problem, model: Model, kept: list[str], guidance: str
+    ) -> tuple[Reply, dict[str, int]]:
+        """What follows the kept steps, and the record of how they were given."""
+        prompts, number = self.prompts, len(kept) + 1
+        messages = prompts.whole_solution(problem, guidance)
+        if not kept:
+            return await model.ask(messages), {}
+        if (await Chain.begin(problem, model, prompts, self.options)).is_continued:
+            reply = await model.ask([*messages, prompts.unfinished(kept)])
+            return replace(reply, text=with_heading(number, reply.text)), {"continued": 1}
+        messages += [
+            Message(role="assistant", content=with_headings(kept)),
+            Message(role="user", content=prompts.numbered(prompts.ask_for_the_rest, number)),
+        ]
+        return await model.ask(messages), {"continued": 0}
 
 
 def _solution(kept: tuple[Step, ...], reply: Reply) -> Solution:

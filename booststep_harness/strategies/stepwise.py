@@ -2,21 +2,22 @@
 
 from booststep_harness.strategies import (
     Chain,
+    ChainOptions,
     Model,
     Problem,
     Solution,
-    StepOptions,
     StepPrompts,
     Strategy,
 )
 
 
 class Stepwise(Strategy):
-    Options = StepOptions
+    Options = ChainOptions
     Prompts = StepPrompts
+    revision = 2
 
     async def solve(self, problem: Problem, model: Model) -> Solution:
-        chain = Chain(problem, self.prompts, self.options.max_steps)
+        chain = await Chain.begin(problem, model, self.prompts, self.options)
         while not chain.is_over:
             (step,) = await chain.next_steps(model)
             chain = chain.plus(step)

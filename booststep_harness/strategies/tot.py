@@ -47,6 +47,7 @@ class TreeOfThoughts(Strategy):
 
     Prompts = TotPrompts
     default_temperature = 0.7
+    revision = 2
 
     async def solve(self, problem: Problem, model: Model) -> Solution:
         paths, kept = [Chain(problem, self.prompts, self.options.max_steps)], [0]

@@ -95,6 +95,7 @@ class Tree(BoostStep):
             excluded_bank_problems=finder.excluded if finder else (),
             details={"levels": search.levels},
             counts={
+                **solution.counts,
                 "comparisons": len(winners),
                 "comparisons_with_no_verdict": winners.count(None),
             },
@@ -131,7 +132,7 @@ class _Search:
 
     async def run(self) -> Solution:
         options = self.tree.options
-        parents = [Chain(self.problem, self.tree.prompts, options.max_steps)]
+        parents = [await Chain.begin(self.problem, self.model, self.tree.prompts, options)]
         finished: list[Chain] = []
         wanted = options.width
         while parents:
@@ -220,4 +221,4 @@ class _Search:
 
 
 def _is_dead_end(chain: Chain) -> bool:
-    return chain.is_over and not chain.has_answer and chain.stalled != "step_limit"
+    return chain.is_dead_end or (chain.is_cut_off and not chain.has_answer)

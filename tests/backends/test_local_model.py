@@ -69,6 +69,13 @@ def assert_as_alone(requests, replies, name=MODEL):
         assert reply.finish == ("stop" if alone[-1] == tokenizer.eos_token_id else "length")
 
 
+def test_an_unfinished_message_is_continued(backend):
+    asked = request("Name the days of the week.", 3)
+    start = {"role": "assistant", "content": "Monday, Tuesday, Wednesday,", "is_unfinished": True}
+    (reply,) = complete(backend, replace(asked, messages=[*asked.messages, start]))
+    assert reply.text.startswith("Thursday")
+
+
 def test_lm_eval_runs_booststep_and_a_resumed_run_gives_the_same_solutions(evaluate):
     options = {**OPTIONS, "bank": "starter", "threshold": 0.2, "max_steps": 2, "max_tokens": 64}
     first, second = (

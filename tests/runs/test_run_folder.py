@@ -20,6 +20,7 @@ from scripted import error
 from shared_data import read_jsonl
 
 STORED_RUNS = Path(__file__).parents[1] / "stored_runs"
+EARLIER_ZERO_SHOT = STORED_RUNS / "comparison_1/arms/zero_shot/seed=42"
 
 
 def test_a_finished_run_replays_with_no_call_and_the_same_totals(run, server, dead_url, tmp_path):
@@ -48,17 +49,25 @@ def test_a_folder_of_format_1_resumes_whole(run, server, tmp_path):
 
 
 def test_earlier_work_goes_on_only_with_the_defaults_that_it_had(run, server, tmp_path):
-    """Without its trace, this problem is unfinished. Our prompts must still find its calls."""
-    shutil.copytree(STORED_RUNS / "format_1", tmp_path / "run")
+    """Without their traces, these problems are unfinished. Our prompts must find their calls."""
+    shutil.copytree(EARLIER_ZERO_SHOT, tmp_path / "run")
+    problems = {t["problem"]["text"]: "-7" for t in read_jsonl(tmp_path / "run/traces.jsonl")}
     (tmp_path / "run/traces.jsonl").unlink()
     calls = (tmp_path / "run/calls.jsonl").read_bytes()
-    problem = {"How long is the diagonal of a 3 by 4 rectangle?": "5"}
-    options = {"strategy": "booststep", "bank": str(STORED_RUNS / "bank.jsonl"), "run_dir": "run"}
     with pytest.raises(BoostStepError, match="add repairs=false,max_tokens=4096"):
-        run(problem, **options)
-    (result,), _ = run(problem, repairs=False, max_tokens=4096, **options)
-    assert (result.grade.answer, server.requests) == ("5.0", [])
+        run(problems, run_dir="run")
+    results, _ = run(problems, repairs=False, max_tokens=4096, run_dir="run")
+    assert ([result.grade.answer for result in results], server.requests) == (["-7", "-7"], [])
     assert (tmp_path / "run/calls.jsonl").read_bytes() == calls
+
+
+def test_steps_of_an_earlier_release_are_not_finished_with_new_prompts(run, server, tmp_path):
+    shutil.copytree(STORED_RUNS / "format_1", tmp_path / "run")
+    calls = (tmp_path / "run/calls.jsonl").read_bytes()
+    options = {"strategy": "booststep", "bank": str(STORED_RUNS / "bank.jsonl"), "run_dir": "run"}
+    with pytest.raises(BoostStepError, match="booststep has changed"):
+        run(1, repairs=False, max_tokens=4096, continue_text=False, **options)
+    assert (server.requests, (tmp_path / "run/calls.jsonl").read_bytes()) == ([], calls)
 
 
 def test_a_changed_strategy_regrades_its_finished_work_and_adds_none(run, server, monkeypatch):
@@ -92,12 +101,11 @@ def test_a_folder_of_format_2_resumes_whole(run, server, tmp_path):
 
 
 def test_earlier_work_is_not_mixed_with_other_wording(run, server, tmp_path):
-    shutil.copytree(STORED_RUNS / "format_1", tmp_path / "run")
-    (trace,) = read_jsonl(tmp_path / "run/traces.jsonl")
+    shutil.copytree(EARLIER_ZERO_SHOT, tmp_path / "run")
+    trace, _ = read_jsonl(tmp_path / "run/traces.jsonl")
     question = Question(trace["task"], "new", Problem("Which city?", is_maths=False), "Paris")
-    options = {"strategy": "booststep", "bank": str(STORED_RUNS / "bank.jsonl"), "run_dir": "run"}
     with pytest.raises(BoostStepError, match="prompts have changed"):
-        run([question], repairs=False, max_tokens=4096, **options)
+        run([question], repairs=False, max_tokens=4096, run_dir="run")
     assert server.requests == []
 
 

@@ -154,3 +154,37 @@ def test_a_model_that_starts_thinking_later_is_asked_again_and_both_calls_are_bi
     (result,), summary = run(strategy="stepwise")
     assert result.grade.answer == "1"
     assert summary["usage"]["solver"]["output_tokens"] == 10 * len(server.requests) == 30
+
+
+def test_later_steps_may_end_the_solution_instead(run, server):
+    server.solver = three_steps
+    run(strategy="stepwise")
+    assert [r"\boxed{}" in asked.last for asked in server.requests] == [False, True, True]
+
+
+PARAGRAPHS = [
+    f"{opening} {'This sentence only fills the paragraph with some working. ' * 2}{ending}"
+    for opening, ending in [("Draw it.", r"A leg is $\boxed{7}$."), ("Name it.", "Go on.")]
+]
+PARAGRAPHS += ["Apply the Pythagorean theorem. " * 4 + r"So $\boxed{1}$."]
+
+
+@pytest.mark.parametrize(
+    "closing",
+    ["", "\n\nThe answer is $\\boxed{1}$.", "\n\nI hope that this helps." + " Ask again." * 12],
+)
+def test_a_whole_solution_is_divided_into_steps_that_cost_nothing_more(closing, run, server):
+    server.solver = lambda asked: "\n\n".join(PARAGRAPHS) + closing
+    (result,), _ = run(strategy="stepwise", max_steps=2)
+    steps = [step.text for step in result.solution.steps]
+    assert steps == [*PARAGRAPHS[:2], PARAGRAPHS[2] + closing]
+    assert (len(server.requests), result.grade.answer, result.solution.stalled) == (1, "1", None)
+
+
+def test_each_part_of_a_whole_solution_is_a_first_try(booststep, server):
+    server.solver = lambda asked: (
+        r"Guided to \boxed{2}" if asked.has_example else "\n\n".join(PARAGRAPHS)
+    )
+    (result,), _ = booststep()
+    assert [(asked.step, asked.has_example) for asked in server.requests] == [(1, False), (3, True)]
+    assert (result.solution.steps[2].first_try, result.grade.answer) == (PARAGRAPHS[2], "2")

@@ -53,6 +53,9 @@ class BatchBackend:
         self._serving = threading.Lock()
         self._failure: EndpointUnusable | None = None
 
+    async def can_continue(self) -> bool:
+        return False
+
     async def complete(self, request: Sending) -> Reply:
         reply: Future[Reply] = Future()
         reply.set_running_or_notify_cancel()  # So that it can be answered after its asker gives up.

@@ -32,6 +32,9 @@ class TransformersBackend:
         self._server: asyncio.Task[None] | None = None
         self._failure: Exception | None = None
 
+    async def can_continue(self) -> bool:
+        return True
+
     async def complete(self, request: Sending) -> Reply:
         refuse_images([request], request.model)
         if self._failure:

@@ -91,13 +91,14 @@ class LocalModel:
         for name in arguments:
             if name not in str(self._tokenizer.chat_template):
                 raise EndpointUnusable(f"{self._name}'s chat template has no {name}. Remove it.")
+        messages = request.messages[:-1] if request.start else request.messages
         try:
-            prompt = self._render(request.messages, arguments)
+            prompt = self._render(messages, arguments)
             refused: tuple[str, ...] = ()
         except TemplateError:
-            prompt = self._render(without_system_role(request.messages), arguments)
+            prompt = self._render(without_system_role(messages), arguments)
             refused = ("system",)
-        lead_in, answer = request.scored or ("", "")
+        lead_in, answer = request.scored or (request.start, "")
         tokens = self._tokenizer.encode(prompt + lead_in, add_special_tokens=False)
         scored = self._tokenizer.encode(answer, add_special_tokens=False)
         return Job(

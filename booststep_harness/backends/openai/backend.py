@@ -8,7 +8,12 @@ import openai
 
 from booststep_harness.backends.endpoints import Endpoint
 from booststep_harness.backends.openai import ollama, quirks
-from booststep_harness.backends.openai.client import client_for, listed_models, storable
+from booststep_harness.backends.openai.client import (
+    client_for,
+    listed_models,
+    model_owners,
+    storable,
+)
 from booststep_harness.backends.openai.dialect import Dialect
 from booststep_harness.backends.openai.errors import Refusal
 from booststep_harness.backends.openai.replies import Choice, Completion
@@ -40,10 +45,20 @@ class OpenAIBackend:
         self._estimates = TokenEstimates()
         self._has_worked = False
         self._ollama_context: int | None = None
+        self._owners: asyncio.Task[set[str] | None] | None = None
 
     @property
     def takes_n(self) -> bool:
         return "n" not in self._dialect.refused
+
+    async def can_continue(self) -> bool | None:
+        if self._endpoint.is_openai:
+            return False
+        self._owners = listing = self._owners or asyncio.create_task(model_owners(self._client))
+        if (owners := await asyncio.shield(listing)) is None:
+            self._owners = None
+            return None
+        return bool(owners & quirks.CONTINUING_SERVERS)
 
     async def complete(self, request: Sending, limit_tokens: bool = True) -> Reply:
         prompt_tokens = self._estimates.for_prompt(request)
@@ -118,7 +133,8 @@ class OpenAIBackend:
         # Some servers ignore it, and with some the token counts would be estimates.
         if n > 1 and (len(completion.choices) == 1 or completion.counts_one_choice_of_several):
             self._dialect.stop_sending("n", model)
-        first, *others = (self._reply(choice, served_model) for choice in completion.choices[:n])
+        choices = completion.choices[:n]
+        first, *others = (self._reply(choice, served_model, request.start) for choice in choices)
         reply = replace(
             first,
             tokens=completion.tokens,
@@ -138,8 +154,9 @@ class OpenAIBackend:
             return replace(reply, tokens=tokens, tokens_are_estimated=True)
         return reply
 
-    def _reply(self, choice: Choice, served_model: str) -> Reply:
+    def _reply(self, choice: Choice, served_model: str, start: str) -> Reply:
         thinking, text = split_thinking(storable(choice.text))
+        text = text.removeprefix(storable(start)).lstrip()  # llama.cpp sends it back.
         thinking = storable(choice.reasoning) + thinking
         return Reply(text, choice.finish, None, served_model, thinking, self._dialect.record)
 

@@ -9,6 +9,7 @@ from typing import Any
 import openai
 
 from booststep_harness.backends.endpoints import Endpoint, without_keys
+from booststep_harness.backends.openai import quirks
 from booststep_harness.storage.text import encodable
 
 CONNECT_TIMEOUT = 10
@@ -40,6 +41,16 @@ async def listed_models(client: openai.AsyncOpenAI) -> dict[str, str]:
         page = await client.models.list(timeout=CONNECT_TIMEOUT)
         return {storable(m.id): str(getattr(m, "shutdown_date", None) or "") for m in page.data}
     return {}
+
+
+async def model_owners(client: openai.AsyncOpenAI) -> set[str] | None:
+    """None while the server is away."""
+    try:
+        page = await client.models.list(timeout=CONNECT_TIMEOUT)
+        return {str(model.owned_by) for model in page.data}
+    except (openai.APIError, AttributeError, TypeError, ValueError) as error:
+        is_away = isinstance(error, openai.APIConnectionError)
+        return None if is_away or getattr(error, "status_code", None) in quirks.AWAY else set()
 
 
 def storable(text: str) -> str:

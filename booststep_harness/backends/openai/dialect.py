@@ -49,6 +49,7 @@ class Dialect:
             "temperature": request.temperature,
             **self._companions,
             **request.fields,
+            **(quirks.CONTINUE if request.start else {}),
         }
         limit = min(request.max_tokens, self._cap or request.max_tokens)
         # vLLM and SGLang count the limit against the context. Left out, they fit the reply in.

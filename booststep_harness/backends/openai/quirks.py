@@ -96,6 +96,10 @@ INSTEAD_OF = {
     "n": "each sample is a call of its own",
 }
 
+# Servers that go on with an unfinished message, by the owner that they give each model.
+CONTINUING_SERVERS = {"llamacpp", "vllm", "sglang"}
+CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
+
 OPEN_WEIGHTS = _any_of(r"oss\b")  # On an unknown server, these are self-hosted and have no price.
 FLEX_SHARE = 0.5  # Where the list has no price of its own for that tier.
 DOLLARS_A_TICK = 1e-10  # xAI's unit.

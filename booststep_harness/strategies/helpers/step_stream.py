@@ -8,12 +8,14 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
+from booststep_harness.answers.boxes import final_answer
 from booststep_harness.strategies.helpers.headings import headings_in, number_of, tidy
 
 # Before any heading, a blank line between two sentences. A formula stays with its sentence.
 _PARAGRAPH_BREAK = re.compile(r"(?<=[.!?$\]])[ \t\r]*\n\s*\n(?=[A-Z0-9*#])")
 # After this many characters, the start of a line can no longer turn out to be a heading.
 _LONGEST_HEADING = 28
+_SHORTEST_WORKING = 100  # Characters. Fewer are a title, or only announce the answer.
 
 
 def steps_in(reply: str, earlier: Sequence[str], is_whole: bool) -> list[str]:
@@ -31,6 +33,17 @@ def steps_in(reply: str, earlier: Sequence[str], is_whole: bool) -> list[str]:
     known = [step.split() for step in earlier]
     repeats = takewhile(lambda step: step.split() in known, steps[: len(earlier)])
     return steps[len(list(repeats)) :]
+
+
+def paragraphs_to_the_answer(text: str) -> list[str]:
+    """Joined until each has some working. The last has the final box, and whatever follows it."""
+    starts, answer = [0], final_answer(text)
+    for gap in _PARAGRAPH_BREAK.finditer(text):
+        if min(gap.start() - starts[-1], len(text) - gap.end()) >= _SHORTEST_WORKING:
+            starts.append(gap.end())
+    while final_answer(text[starts[-1] :]) != answer:
+        starts.pop()
+    return [text[start:end].strip() for start, end in pairwise([*starts, len(text)])]
 
 
 def may_have_ended_a_step(reply: str, seen: int) -> bool:
