@@ -12,6 +12,7 @@ from booststep_harness.problem import Example, Note, Problem, Solution, Step
 from booststep_harness.strategies.helpers.copying import copies_example
 from booststep_harness.strategies.helpers.headings import with_heading, with_headings
 from booststep_harness.strategies.helpers.ratings import Rating, RatingOptions, rate
+from booststep_harness.strategies.helpers.restating import only_announces
 from booststep_harness.strategies.helpers.retrieval import (
     BankOptions,
     Finder,
@@ -55,6 +56,7 @@ __all__ = [
     "copies_example",
     "final_answer",
     "may_have_ended_a_step",
+    "only_announces",
     "option",
     "rate",
     "steps_in",

@@ -19,6 +19,7 @@ from booststep_harness.strategies import (
     StepPrompts,
     Strategy,
     copies_example,
+    only_announces,
     option,
     usual_threshold,
 )
@@ -93,6 +94,8 @@ class BoostStep(Strategy):
             return await self._guided(chain, model, samples, example)
 
         async def boosted(first_try: Step, sample: int) -> Step:
+            if self.settings.repairs and only_announces(first_try.text, chain.steps):
+                return first_try
             example = await finder.step_like(first_try.text, threshold)
             if example is None:
                 return first_try  # A second call would send the same prompt again.

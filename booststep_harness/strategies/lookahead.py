@@ -28,6 +28,7 @@ from booststep_harness.strategies import (
     copies_example,
     final_answer,
     may_have_ended_a_step,
+    only_announces,
     option,
     steps_in,
     with_heading,
@@ -45,7 +46,7 @@ class Lookahead(Strategy):
         ask_for_the_rest = "Go on from Step {number} to the end."
         _used_only_in_turns = ("ask_for_the_rest",)
 
-    revision = 2
+    revision = 3
 
     def __init__(self, settings: Any) -> None:
         super().__init__(settings)
@@ -138,13 +139,18 @@ class _Reader:
     def has_seen_enough(self, text: str) -> bool:
         """It never waits for a search, which would hold up every other stream."""
         if len(text) < self._seen or may_have_ended_a_step(text, self._seen):
-            finished = steps_in(text, (), is_whole=False)[: self.max_steps]
+            finished = self._first_tries(text, is_whole=False)
             self._awaited = list(map(self.search, finished))
         self._seen = len(text)
         return any(search.done() and search.result() for search in self._awaited)
 
     def steps_of(self, reply: Reply) -> list[str]:
-        return steps_in(reply.text, (), is_whole=reply.finish != "cancelled")[: self.max_steps]
+        return self._first_tries(reply.text, is_whole=reply.finish != "cancelled")
+
+    def _first_tries(self, text: str, is_whole: bool) -> list[str]:
+        steps = steps_in(text, (), is_whole)[: self.max_steps]
+        ends = (n for n, step in enumerate(steps) if only_announces(step, steps[:n]))
+        return steps[: next(ends, None)]
 
     def search(self, step: str) -> "Future[Example | None]":
         if step not in self._searches:

@@ -138,13 +138,13 @@ def test_a_continued_run_is_not_finished_in_turns(run, server):
     assert len(server.requests) == paid
 
 
-def test_a_lookahead_run_from_before_the_option_goes_on_in_turns(run, server, bank):
+def test_a_run_from_before_the_option_is_graded_again_for_nothing(run, server, bank):
     options = {"strategy": "lookahead", "bank": bank, "retriever": "tfidf", "run_dir": "run"}
-    run(1, continue_text=False, **options)
-    manifest = json.loads(Path("run/run.json").read_text())
+    run(continue_text=False, **options)
+    manifest, paid = json.loads(Path("run/run.json").read_text()), len(server.requests)
     del manifest["identity"]["continue_text"]
+    manifest["identity"]["revision"] = 2
     Path("run/run.json").write_text(json.dumps(manifest))
-    with pytest.raises(BoostStepError, match="add continue_text=false"):
-        run(2, **options)
-    results, _ = run(2, continue_text=False, **options)
-    assert [result.grade.symbolic for result in results] == [True, True]
+    (result,), summary = run({"Question 0": "2"}, **options)
+    assert (result.grade.symbolic, len(server.requests)) == (False, paid)
+    assert summary["settings"]["continue_text"] is False

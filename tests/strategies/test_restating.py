@@ -54,3 +54,19 @@ def test_the_answer_is_then_asked_for(strategy, run, server):
     (result,), _ = run({"How long?": "2"}, strategy=strategy, bank="starter")
     assert (result.solution.stalled, result.grade.symbolic) == ("restated_answer", True)
     assert "It is indeed 2." in server.requests[-1].last
+
+
+@pytest.mark.parametrize("strategy", ["booststep", "lookahead"])
+@pytest.mark.parametrize(
+    ("steps", "gets_example"),
+    [
+        (["Add them.", r"So the final answer is \boxed{x=1}."], False),
+        (["Add them.", r"So the final answer is $3 - 2 = \boxed{1}$."], True),
+        ([r"So the final answer is \boxed{1}."], True),  # All that a model that thinks may show.
+    ],
+)
+def test_announcing_needs_no_example(strategy, steps, gets_example, run, server, write_bank):
+    bank = write_bank({"problem": "Another", "Step 1": r"So the final answer is \boxed{6}."})
+    server.solver = lambda asked: steps[asked.step - 1] if asked.step else "\n\n".join(steps)
+    run(strategy=strategy, bank=bank, retriever="tfidf")
+    assert any(asked.has_example for asked in server.requests) == gets_example

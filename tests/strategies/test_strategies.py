@@ -166,7 +166,7 @@ PARAGRAPHS = [
     f"{opening} {'This sentence only fills the paragraph with some working. ' * 2}{ending}"
     for opening, ending in [("Draw it.", r"A leg is $\boxed{7}$."), ("Name it.", "Go on.")]
 ]
-PARAGRAPHS += ["Apply the Pythagorean theorem. " * 4 + r"So $\boxed{1}$."]
+PARAGRAPHS += ["Apply the Pythagorean theorem. " * 4 + r"So $c = \boxed{1}$."]
 
 
 @pytest.mark.parametrize(
