@@ -40,13 +40,17 @@ def math_rows(split):
         return list(map(json.loads, lines))
 
 
-def cases_of(split):
-    """MATH500 is left out, so that nothing is tuned on it."""
+def outside_math500():
+    """Test problems that leave MATH500 untouched by tuning."""
     in_math500 = {row["unique_id"] for row in read_jsonl(DATA / "math500/test.jsonl")}
+    return [row for row in math_rows("test") if row["unique_id"] not in in_math500]
+
+
+def cases_of(split):
     solved = [
         (row, steps)
-        for row in math_rows("test")
-        if row["unique_id"] not in in_math500 and "[asy]" not in row["problem"]
+        for row in outside_math500()
+        if "[asy]" not in row["problem"]
         if len(row["problem"]) <= LONGEST_PROBLEM and len(row["solution"]) <= LONGEST_SOLUTION
         if len(steps := split_sentences(row["solution"])) >= STEPS_A_PROBLEM
     ]
