@@ -7,7 +7,7 @@ from typing import Any
 
 from booststep_harness.calls.caller import Caller
 from booststep_harness.calls.chat import Message, Reply, Request, Watch, without_system_role
-from booststep_harness.calls.continuing import TOKENS_FOR_A_TRIAL, is_able_to_continue
+from booststep_harness.calls.continuing import TRIAL_QUESTION, is_able_to_continue, trials_of
 from booststep_harness.calls.options import RequestOptions
 from booststep_harness.calls.thinking import needs_own_system_message
 from booststep_harness.calls.usage import Usage
@@ -69,20 +69,18 @@ class Model:
         """Whether a last message may have `is_unfinished`. Two short calls serve the whole run."""
         if self.has_continued is False:
             return False
-        # The user's instruction may be what turns thinking on.
-        system = [Message(role="system", content=problem.instruction)] * bool(problem.instruction)
-        greedy = replace(self, temperature=0, max_tokens=TOKENS_FOR_A_TRIAL, repeat=0)
-
-        async def ask(*turns: Message) -> Reply:
-            return await greedy.ask([*system, *turns])
-
-        is_able = await is_able_to_continue(self.caller.backend_can_continue, ask)
+        is_able = await is_able_to_continue(self.caller, *self.trials(problem))
         if self.has_continued and not is_able:
             raise BoostStepError(
                 f"The stored solutions continued {self.name}'s own text, which this server does "
                 "not do. Resume on the kind of server that began the run, or name a new folder."
             )
         return is_able
+
+    def trials(self, problem: Problem) -> tuple[Request, Request]:
+        """They hold the user's instruction, which may be what turns thinking on."""
+        system = [Message(role="system", content=problem.instruction)] * bool(problem.instruction)
+        return trials_of(self._request([*system, TRIAL_QUESTION], (), 0))
 
     async def log_likelihood(
         self, messages: Sequence[Message], lead_in: str, answer: str

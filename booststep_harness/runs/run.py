@@ -260,7 +260,11 @@ class Run:
             if usage is None:
                 model.caller.usage.absorb(usage := Usage.of_totals(trace[USAGE_OF[role]]))
             usages[role] = usage
-        return solution_in(trace), usages["solver"]
+        solution = solution_in(trace)
+        if "continued" in solution.counts:  # These belong to no problem, but to the run's totals.
+            for trial in self._model.trials(question.problem):
+                self._model.caller.reuse([trial.key])
+        return solution, usages["solver"]
 
     async def _probed(
         self, grade: Grade, problem: Problem, solution: Solution, model: Model

@@ -85,7 +85,9 @@ def test_lm_eval_runs_booststep_and_a_resumed_run_gives_the_same_solutions(evalu
     ours = first["config"]["booststep"]
     task, usage = ours["tasks"]["booststep_demo"], ours["usage"]["solver"]
     assert task["steps_with_example"] > 0
-    assert usage["calls"] == sum(
+    assert task["continued"] == 4
+    trials = 2  # Of whether the model thinks, and whether it continues.
+    assert usage["calls"] == trials + sum(
         task[part] for part in ("steps", "steps_with_example", "final_answer_requests")
     )
     for trace in read_jsonl(Path("run/traces.jsonl")):

@@ -81,6 +81,13 @@ def test_two_trial_calls_serve_a_run_and_its_resumption(run, server):
     assert (sum(map(is_trial, server.requests)), len(server.requests)) == (2, 2 + 7 * 3)
 
 
+def test_a_finished_run_replays_with_its_trials_in_the_totals(run, dead_url):
+    _, paid = run(2, strategy="stepwise", run_dir="run")
+    _, replayed = run(2, strategy="stepwise", run_dir="run", base_url=dead_url)
+    assert paid["usage"]["solver"]["calls"] == 2 + 2 * 3
+    assert replayed["usage"]["solver"] == {**paid["usage"]["solver"], "reused_calls": 8}
+
+
 def refuse_to_continue(body):
     return error(400, "The template cannot do that") if "continue_final_message" in body else None
 
