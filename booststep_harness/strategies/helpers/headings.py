@@ -64,7 +64,7 @@ def cut_step(reply: str, number: int) -> tuple[str, bool]:
     own = [position for position in written if numbers[position] == number]
     position = (own or written)[0]
     text, *run_on = re.split(rf"(?<=[.!?$\])]) +\**Step {number + 1}\**:", pieces[position])
-    if not re.search(rf"^\s*{number + 1}[.)]\s", text, re.MULTILINE):  # Or it opens a list.
+    if not re.search(rf"^ *{number + 1}[.)]\s", text, re.MULTILINE):  # Or it opens a list.
         text = re.sub(rf"^{number}\. +", "", text)
     return tidy(text), bool(run_on) or position + 1 < len(pieces)
 
