@@ -1,4 +1,4 @@
-"""The MATH500 tables of docs/results.md, from each problem's outcomes in docs/math500.csv.
+"""The MATH500 table of docs/results.md, from each problem's outcomes in docs/math500.csv.
 
 The run was made in parts, so no one folder holds it. The intervals are those of `booststep report`.
 """
@@ -13,7 +13,7 @@ from booststep_harness.report.statistics import FixedSize, Tally
 from booststep_harness.report.verdicts import Change, Design
 
 BASELINE = "zero_shot"
-TABLES = [("lexical", "random")]
+ARMS = ("lexical", "random")
 
 
 def is_right(row, arm):
@@ -45,7 +45,7 @@ def figures(rows, arm, design):
         "Verdict": "; ".join([finding.verdict, *finding.caveats]),
     }
     return {
-        "Arm": f"{arm} on {len(rows)}",
+        "Arm": arm,
         "Accuracy": interval(design.method.accuracy(hits)),
         "Truncated": sum(row[f"{arm}_outcome"] == "truncated" for row in rows),
         "Calls": sum(int(row[f"{arm}_calls"]) for row in rows),
@@ -57,7 +57,5 @@ def figures(rows, arm, design):
 
 with (Path(__file__).parents[2] / "docs/math500.csv").open(newline="") as file:
     problems = list(csv.DictReader(file))
-for arms in TABLES:
-    solved = [row for row in problems if all(row[f"{arm}_outcome"] for arm in arms)]
-    design = Design(FixedSize(), tests=len(arms))
-    print(tabulate([figures(solved, arm, design) for arm in (BASELINE, *arms)], "keys"), end="\n\n")
+design = Design(FixedSize(), tests=len(ARMS))
+print(tabulate([figures(problems, arm, design) for arm in (BASELINE, *ARMS)], headers="keys"))
