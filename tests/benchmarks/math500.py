@@ -11,6 +11,7 @@ from tabulate import tabulate
 
 from booststep_harness.report.statistics import FixedSize, Tally
 from booststep_harness.report.verdicts import Change, Design
+from booststep_harness.report.wording import interval, verdict
 
 BASELINE = "zero_shot"
 ARMS = ("lexical", "random")
@@ -22,10 +23,6 @@ def is_right(row, arm):
 
 def tokens(row, arm):
     return int(row[f"{arm}_tokens_in"]) + int(row[f"{arm}_tokens_out"])
-
-
-def interval(estimate, sign=""):
-    return f"{{:{sign}.1%}} [{{:{sign}.1%}}, {{:{sign}.1%}}]".format(*vars(estimate).values())
 
 
 def change(row, arm):
@@ -42,7 +39,7 @@ def figures(rows, arm, design):
         "Gain": interval(finding.gain, "+"),
         "Fixed": differences.count(1),
         "Broken": differences.count(-1),
-        "Verdict": "; ".join([finding.verdict, *finding.caveats]),
+        "Verdict": verdict(finding),
     }
     return {
         "Arm": arm,
