@@ -196,7 +196,8 @@ class Caller:
             trial.set()
 
     async def _attempt(self, request: Request, answer: Answer, least: int) -> None:
-        async with self._limiter.slot(self._goes_first) as call_round:
+        turn = self._limiter.slot(request.affinity, self._goes_first, bool(request.start))
+        async with turn as call_round:
             self._check_running()
             sending = self._habits.shaped(request, least, self._is_tight(request), self._timeout)
             try:

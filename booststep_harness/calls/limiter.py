@@ -11,6 +11,7 @@ FIRST_DELAY = 0.5
 _MOST_DOUBLINGS = 6  # Seven waits then outlast a limit that is counted by the minute.
 # No load explains so many refusals in a row, so the server is taken to have been away.
 _ROUNDS_OF_AN_OUTAGE = 7
+_SECONDS_A_SLOT_IS_KEPT = 0.1  # Enough to read a step and search the bank.
 
 
 def backoff(failures: int) -> float:
@@ -28,6 +29,7 @@ class Limiter:
         self._in_flight = 0
         self._ahead: deque[asyncio.Future[None]] = deque()
         self._behind: deque[asyncio.Future[None]] = deque()
+        self._kept: dict[str, asyncio.TimerHandle] = {}
         self._pause: asyncio.TimerHandle | None = None
         # Calls that were in flight together are refused together, which counts as one push back.
         self._round = 0
@@ -35,14 +37,26 @@ class Limiter:
         self.stopped_by: str | None = None
 
     @asynccontextmanager
-    async def slot(self, goes_first: bool = False) -> AsyncIterator[int]:
-        """Waits for a turn in one of two queues, and gives the round that the call is in."""
-        turn = asyncio.get_running_loop().create_future()
-        (self._ahead if goes_first else self._behind).append(turn)
+    async def slot(self, problem: str, goes_first: bool, is_continued: bool) -> AsyncIterator[int]:
+        """Waits for a turn in one of two queues, and gives the round that the call is in.
+
+        A continued step's slot is kept a moment for its problem's next call. Behind all the other
+        problems, that call would find its earlier steps gone from the small cache of a user's own
+        server. Turns, which hosted models get, finish 6% sooner without that.
+        """
+        loop = asyncio.get_running_loop()
+        turn = loop.create_future()
+        if kept := self._kept.pop(problem, None):
+            kept.cancel()
+            self._ahead.appendleft(turn)
+        else:
+            (self._ahead if goes_first else self._behind).append(turn)
         self._admit()
         try:
             await turn
             yield self._round
+            if is_continued and problem not in self._kept:
+                self._kept[problem] = loop.call_later(_SECONDS_A_SLOT_IS_KEPT, self._free, problem)
         finally:
             if not turn.cancelled():
                 self._in_flight -= 1
@@ -89,8 +103,12 @@ class Limiter:
         self._pause = None
         self._admit()
 
+    def _free(self, problem: str) -> None:
+        del self._kept[problem]
+        self._admit()
+
     def _admit(self) -> None:
-        while self._pause is None and self._in_flight + 1 <= self._window:
+        while self._pause is None and self._in_flight + len(self._kept) + 1 <= self._window:
             if not (waiting := self._ahead or self._behind):
                 return
             turn = waiting.popleft()

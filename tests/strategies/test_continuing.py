@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,13 @@ def test_each_step_goes_on_from_the_text_so_far(owner, echoes, run, server):
     assert last["add_generation_prompt"] is False and "is_unfinished" not in last["messages"][-1]
     assert result.solution.text == SOLUTION
     assert summary["tasks"]["task"]["continued"] == 1
+
+
+def test_a_problem_keeps_its_slot_from_step_to_step(run, server, monkeypatch):
+    monkeypatch.setattr("booststep_harness.calls.limiter._SECONDS_A_SLOT_IS_KEPT", 1)
+    run(3, strategy="stepwise", concurrency=1)
+    problems = [asked.problem for asked in server.solver_requests if not is_trial(asked)]
+    assert [len(list(steps)) for _, steps in groupby(problems)] == [3, 3, 3]
 
 
 @pytest.mark.parametrize("strategy", ["booststep", "lookahead", "tree"])
