@@ -153,6 +153,7 @@ class ScriptedServer:
         self.files = {}
         self.bytes_before_a_cut = None
         self.running = []  # What Ollama says that it has loaded.
+        self.properties = {}  # What llama.cpp says of itself.
         self.downloads = 0
         self.requests = []
         self.in_flight = self.most_in_flight = 0
@@ -193,6 +194,7 @@ class ScriptedServer:
         app.router.add_post("/v1/chat/completions", self._chat)
         app.router.add_get("/v1/models", self._list_models)
         app.router.add_get("/api/ps", self._list_running)
+        app.router.add_get("/props", self._properties)
         app.router.add_get("/files/{name}", self._file)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -248,6 +250,9 @@ class ScriptedServer:
 
     async def _list_running(self, request):
         return web.json_response({"models": self.running})
+
+    async def _properties(self, request):
+        return web.json_response(self.properties)
 
     async def _file(self, request):
         self.downloads += 1

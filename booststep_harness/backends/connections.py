@@ -112,11 +112,18 @@ def connect_endpoint(
     server = (role, endpoint, most)
 
     def connect() -> Connection:
-        replicas = [Replica(each.url, OpenAIBackend(each)) for each in endpoint.replicas()]
         # The window opens at one call, so a wrong setting is found without a stampede.
+        limiter = held.once(server, lambda: Limiter(most))
+
+        def found_slots(slots: int) -> None:
+            """A step that waits in the server's own queue loses its slot, and the text in it."""
+            if not setup.limits.concurrency:
+                limiter.hold_to(slots * len(replicas))
+
+        replicas = [Replica(e.url, OpenAIBackend(e, found_slots)) for e in endpoint.replicas()]
         return Connection(
             Replicas(replicas) if len(replicas) > 1 else replicas[0].backend,
-            held.once(server, lambda: Limiter(most)),
+            limiter,
             Prices(given_prices(options) or solvers or list_prices(replicas[0].url)),
         )
 

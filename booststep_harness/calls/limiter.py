@@ -62,6 +62,9 @@ class Limiter:
                 self._in_flight -= 1
                 self._admit()
 
+    def hold_to(self, most: int) -> None:
+        self._most = min(self._most, most)
+
     def succeeded(self, may_grow: bool) -> None:
         self._doubling |= self.refused_rounds >= _ROUNDS_OF_AN_OUTAGE
         self.refused_rounds = 0
@@ -79,7 +82,7 @@ class Limiter:
             self._doubling &= self._window == 1
             self._window = max(1, (self._in_flight if for_good else self._window) / 2)
             if for_good and self._in_flight > 1:
-                self._most = min(self._most, int(self._window))
+                self.hold_to(int(self._window))
             trusted = retry_after and self.refused_rounds == 1
             self._pause_for(max(retry_after, 0 if trusted else backoff(self.refused_rounds)))
         elif retry_after:

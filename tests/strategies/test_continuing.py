@@ -67,11 +67,19 @@ def test_each_step_goes_on_from_the_text_so_far(owner, echoes, run, server):
     assert summary["tasks"]["task"]["continued"] == 1
 
 
-def test_a_problem_keeps_its_slot_from_step_to_step(run, server, monkeypatch):
+@pytest.mark.parametrize(
+    ("slots", "options", "steps_in_a_row"),
+    [(1, {}, 3), (40, {"concurrency": 1}, 3), (1, {"concurrency": 3}, 1), (0, {}, 1)],
+)
+def test_a_problem_keeps_its_slot_from_step_to_step(
+    slots, options, steps_in_a_row, run, server, monkeypatch
+):
     monkeypatch.setattr("booststep_harness.calls.limiter._SECONDS_A_SLOT_IS_KEPT", 1)
-    run(3, strategy="stepwise", concurrency=1)
+    server.owner, server.solver = "llamacpp", writing(echoes=True)
+    server.properties = {"total_slots": slots}
+    run(3, strategy="stepwise", **options)
     problems = [asked.problem for asked in server.solver_requests if not is_trial(asked)]
-    assert [len(list(steps)) for _, steps in groupby(problems)] == [3, 3, 3]
+    assert min(len(list(steps)) for _, steps in groupby(problems)) == steps_in_a_row
 
 
 @pytest.mark.parametrize("strategy", ["booststep", "lookahead", "tree"])

@@ -1,6 +1,7 @@
 """One attempt at a call to one server."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from booststep_harness.backends.openai import ollama, quirks
 from booststep_harness.backends.openai.client import (
     client_for,
     listed_models,
+    llama_cpp_slots,
     model_owners,
     storable,
 )
@@ -38,8 +40,8 @@ class OpenAIBackend:
     gives_likelihoods = False
     knows_its_template = False
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+    def __init__(self, endpoint: Endpoint, found_slots: Callable[[int], None]) -> None:
+        self._endpoint, self._found_slots = endpoint, found_slots
         self._client = client_for(endpoint)
         self._dialect = Dialect(endpoint)
         self._estimates = TokenEstimates()
@@ -54,7 +56,7 @@ class OpenAIBackend:
     async def can_continue(self) -> bool | None:
         if self._endpoint.is_openai:
             return False
-        self._owners = listing = self._owners or asyncio.create_task(model_owners(self._client))
+        self._owners = listing = self._owners or asyncio.create_task(self._identify())
         if (owners := await asyncio.shield(listing)) is None:
             self._owners = None
             return None
@@ -75,6 +77,12 @@ class OpenAIBackend:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _identify(self) -> set[str] | None:
+        owners = await model_owners(self._client)
+        if "llamacpp" in (owners or ()) and (slots := await llama_cpp_slots(self._client)) > 0:
+            self._found_slots(slots)
+        return owners
 
     async def _post(self, body: dict[str, Any], request: Sending) -> Completion:
         async def post() -> Completion:

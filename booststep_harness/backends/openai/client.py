@@ -53,6 +53,17 @@ async def model_owners(client: openai.AsyncOpenAI) -> set[str] | None:
         return None if is_away or getattr(error, "status_code", None) in quirks.AWAY else set()
 
 
+async def llama_cpp_slots(client: openai.AsyncOpenAI) -> int:
+    """The calls that it runs at once, or 0 where it does not say."""
+    url = str(client.base_url).rstrip("/").removesuffix("/v1") + "/props"
+    with suppress(openai.APIError, LookupError, TypeError, ValueError):
+        properties: Any = await client.get(
+            url, cast_to=object, options={"timeout": CONNECT_TIMEOUT}
+        )
+        return int(properties["total_slots"])
+    return 0
+
+
 def storable(text: str) -> str:
     return encodable(without_keys(text))
 
