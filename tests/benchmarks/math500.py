@@ -1,4 +1,4 @@
-"""The MATH500 table of docs/results.md, from each problem's outcomes in docs/math500.csv.
+"""The MATH500 tables of docs/results.md, from each problem's outcomes in docs/math500.csv.
 
 The run was made in parts, so no one folder holds it. The intervals are those of `booststep report`.
 """
@@ -14,7 +14,7 @@ from booststep_harness.report.verdicts import Change, Design
 from booststep_harness.report.wording import interval, verdict
 
 BASELINE = "zero_shot"
-ARMS = ("lexical", "random")
+TABLES = (("lexical", "random"), ("stepwise",))
 
 
 def is_right(row, arm):
@@ -54,5 +54,8 @@ def figures(rows, arm, design):
 
 with (Path(__file__).parents[2] / "docs/math500.csv").open(newline="") as file:
     problems = list(csv.DictReader(file))
-design = Design(FixedSize(), tests=len(ARMS))
-print(tabulate([figures(problems, arm, design) for arm in (BASELINE, *ARMS)], headers="keys"))
+for arms in TABLES:
+    run = [row for row in problems if row[f"{arms[0]}_outcome"]]
+    design = Design(FixedSize(), tests=len(arms))
+    print(f"\nProblems {run[0]['problem']} to {run[-1]['problem']}")
+    print(tabulate([figures(run, arm, design) for arm in (BASELINE, *arms)], headers="keys"))
